@@ -22,7 +22,7 @@ struct context {
 	struct event_list *events; /* Retained. */
 	bool is_attaching; /* The engine is being opened. It drops what it measures until then. */
 	bool awaiting_exec; /* The started command has been forked, but is still held before its exec. */
-	bool is_detailed, reads_cgroups; /* As in `struct live_setup`. */
+	bool is_detailed, reads_cgroups, may_fetch; /* As in `struct live_setup`. */
 	bool needs_no_tasks; /* The run only prints a profile of whole CPUs. */
 	pid_t own_pid;
 	/* The collector's epoll set. An engine adds descriptors with a 32-bit id of its choice as their data. */

@@ -51,7 +51,11 @@ static void send_command(struct source *source, const struct command *command)
 {
 	struct live *live = (struct live *)source;
 
-	if (command->kind == COMMAND_READ_CODE)
+	if (command->kind == COMMAND_STOP && !live->setup.is_printed)
+		analyser_stop_waiting(live->analyser);
+	if (command->kind == COMMAND_DOWNLOAD)
+		analyser_allow_downloads(live->analyser);
+	else if (command->kind == COMMAND_READ_CODE)
 		analyser_annotate(live->analyser, command->profile->sampling.id, command->symbol);
 	else
 		mailbox_post(live->commands, alloc_copy(command, sizeof *command));
@@ -109,7 +113,9 @@ struct source *live_source_open(const struct live_setup *setup, struct error *er
 	live->setup = *setup;
 	live->commands = mailbox_create();
 	live->updates = mailbox_create();
-	live->analyser = live->commands && live->updates ? analyser_create(live->updates) : NULL;
+	if (live->commands && live->updates)
+		live->analyser =
+			analyser_create(live->updates, (struct analyser_setup){ setup->may_fetch, setup->is_printed });
 	if (live->updates)
 		mailbox_listen(live->updates, setup->listener);
 	sem_init(&live->opened, 0, 0);

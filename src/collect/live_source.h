@@ -30,6 +30,8 @@ struct live_setup {
 	/* The waits to read closely from the beginning, if its id is not 0. Detailed snapshots have waits anyway. */
 	struct wait_request wait_request;
 	bool is_sampling_optional; /* If `sampling` is refused, an update says so and the run goes on. */
+	bool may_fetch; /* Missing debug files are downloaded from the servers in DEBUGINFOD_URLS. */
+	bool is_printed; /* The front end is a report, which waits for all names before it ends. */
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

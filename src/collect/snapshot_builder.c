@@ -79,6 +79,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 		.awaiting_exec = command != 0,
 		.is_detailed = setup->is_detailed,
 		.reads_cgroups = setup->reads_cgroups,
+		.may_fetch = setup->may_fetch,
 		.needs_no_tasks = needs_no_tasks(setup),
 		.own_pid = getpid(),
 		.epoll_fd = epoll_fd,

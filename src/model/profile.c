@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
@@ -172,6 +173,11 @@ struct profile_delta profile_delta(const struct profile *earlier, const struct p
 		delta.stacks.items = alloc_resize(delta.stacks.items, delta.stacks.count, sizeof(struct stack_delta));
 	delta.stacks.capacity = delta.stacks.count;
 	return delta;
+}
+
+bool profile_lacks_inlined(const struct profile_module *module)
+{
+	return strstr(module->remark, INLINED_NOT_SHOWN);
 }
 
 uint64_t profile_lost(const struct profile *profile)

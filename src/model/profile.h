@@ -66,6 +66,9 @@ struct profile_module {
 	const char *remark; /* Why the module lacks names or lines, and the remedy; or empty. */
 };
 
+/* The remark of a module that has lines, but lacks some of its inlined functions, says so in these words. */
+#define INLINED_NOT_SHOWN "inlined functions are not shown"
+
 struct symbol {
 	enum symbol_kind kind;
 	const char *name;
@@ -167,5 +170,6 @@ void profile_decay(struct profile *profile);
 struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile);
 /* Whether nearly all stacks are known to be whole. If not, a function's total weight is only a lower bound. */
 bool profile_has_whole_stacks(const struct profile *profile);
+bool profile_lacks_inlined(const struct profile_module *module);
 /* The samples that were lost to a full ring, or dropped at pfmtop's own memory limits. */
 uint64_t profile_lost(const struct profile *profile);

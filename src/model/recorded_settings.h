@@ -31,7 +31,7 @@ struct recorded_settings {
 	bool threads, hide_idle, reversed;
 	char tasks_by[16]; /* Empty unless the tasks were grouped. */
 	char by[16], function[NAME_SIZE];
-	bool recent, by_total, credits_inlined;
+	bool recent, by_total, credits_inlined, by_own;
 };
 
 /* A metric as a recording keeps it. */

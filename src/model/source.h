@@ -40,7 +40,7 @@ struct outcome {
 enum update_kind {
 	UPDATE_SNAPSHOT,
 	UPDATE_NOTICE, /* `message` says what does not work here, and the remedy. */
-	UPDATE_REPLY, /* `message` says how a command went. */
+	UPDATE_REPLY, /* `message` says how a command went, or how slow work is going. */
 	UPDATE_EVENTS_REFUSED, /* COMMAND_SWITCH_EVENTS failed, and the old events are still counted. */
 	UPDATE_INSPECTION,
 	UPDATE_PROFILE, /* Comes with each snapshot while sampling goes on, and when sampling ends. */
@@ -94,6 +94,7 @@ enum command_kind {
 	COMMAND_SAMPLE, /* Begins a new profile in place of the present one. */
 	COMMAND_END_SAMPLING,
 	COMMAND_RESTART_SAMPLING, /* Restarts the sample buffers that stopped when they were full. */
+	COMMAND_DOWNLOAD, /* Downloads missing debug files. It needs a profile, and works after UPDATE_END too. */
 	/* SOURCE_CAN_PROBE */
 	COMMAND_MEASURE_CALLS, /* Replaces the present call request. Without a request, removes the probes. */
 	/* SOURCE_CAN_INSPECT */

@@ -50,7 +50,7 @@ const struct sql_table schema_run = { "run", "id", true, COLUMNS(
 	COLUMN("sort", run.sort), COLUMN("threads", run.threads), COLUMN("hide_idle", run.hide_idle),
 	COLUMN("reversed", run.reversed), COLUMN("profile_by", run.by), COLUMN("profile_function", run.function),
 	COLUMN("recent", run.recent), COLUMN("by_total", run.by_total), COLUMN("inlined", run.credits_inlined),
-	COLUMN("tasks_by", run.tasks_by, .since = 2)) };
+	COLUMN("tasks_by", run.tasks_by, .since = 2), COLUMN("own", run.by_own, .since = 2)) };
 
 #undef ROW
 #define ROW struct ending_row

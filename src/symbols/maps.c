@@ -9,10 +9,12 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/os/procfs.h"
+#include "src/symbols/moved_text.h"
 #include "src/symbols/safe_file.h"
 
 enum {
 	MAX_MAPPINGS = 200000, /* This includes replaced mappings. At the limit, all are dropped and read anew. */
+	MAX_ORIGINS_OF_TEXT = 4096, /* Moved code is sought among so many of the oldest mappings. */
 	STAT_HEAP_START = 47,
 };
 
@@ -67,6 +69,9 @@ static void copy_range(const struct range *range, void *maps)
 
 void maps_inherit(struct maps *maps, const struct maps *parent)
 {
+	VECTOR_EACH (const struct mapping, mapping, &parent->mappings)
+		if (mapping->was_covered)
+			place(maps, mapping, mapping->path, 0, 0);
 	range_map_each(&parent->ranges, copy_range, maps);
 	maps->is_stale = parent->is_stale;
 	maps->heap_start = parent->heap_start;
@@ -117,7 +122,11 @@ void maps_add(struct maps *maps, const struct mmap_info *mmap, const char *path,
 		forget(maps);
 		maps->is_stale = true;
 	}
-	place(maps, &(struct mapping){ kind_of(maps, mmap, path), *mmap, seen_at, NULL, 0 }, path, mmap->start,
+	struct mapping *covered = maps_find(maps, mmap->start);
+
+	if (covered && covered->kind == MAPPING_FILE && covered->mmap.executable && mmap->executable)
+		covered->was_covered |= covered->mmap.inode != mmap->inode;
+	place(maps, &(struct mapping){ kind_of(maps, mmap, path), *mmap, .seen_at = seen_at }, path, mmap->start,
 	      mmap->end);
 	if (!maps->program_start && mmap->executable)
 		maps->program_start = mmap->start;
@@ -233,15 +242,47 @@ static struct dso *dso_of(struct maps *maps, struct mapping *mapping)
 	return mapping->dso && (mapping->dso->file.elf || !text_after(mapping->path, "/memfd:")) ? mapping->dso : NULL;
 }
 
+/* Huge pages come as anonymous memory, or as a file without a name. */
+static bool may_hold_moved_text(const struct mapping *mapping)
+{
+	return mapping->mmap.executable &&
+	       (mapping->kind != MAPPING_FILE || mapping->path[mapped_file_path_length(mapping->path)]);
+}
+
+static void seek_moved_dso(struct maps *maps, struct mapping *mapping, uint64_t address)
+{
+	struct moved_text_question question = { maps->tid, address, mapping->mmap.end,
+		                                .program_start = maps->program_start };
+
+	mapping->has_sought_moved_dso = true;
+	for (size_t i = 0; i < maps->mappings.count && i < MAX_ORIGINS_OF_TEXT && !mapping->moved_dso; i++) {
+		struct mapping *other = maps->mappings.items[i];
+
+		if (other->kind != MAPPING_FILE || other->mmap.start > mapping->mmap.end ||
+		    other->mmap.end < mapping->mmap.start || !dso_of(maps, other))
+			continue;
+		question.of_binary = &other->mmap;
+		question.binary = &other->dso->file;
+		if (moved_text_find_bias(&question, &mapping->moved_bias))
+			mapping->moved_dso = other->dso;
+	}
+}
+
 struct dso_address maps_resolve_code(struct maps *maps, struct mapping *mapping, uint64_t address)
 {
 	struct dso_address location = { .dso = dso_of(maps, mapping) };
 	uint64_t offset = address - mapping->mmap.start + (mapping->kind == MAPPING_FILE ? mapping->mmap.offset : 0);
 
-	if (location.dso) {
-		dso_load(location.dso, maps->root_fd, &maps->dso_cache->dwarf_budget);
+	if (location.dso && location.dso->file.elf) {
 		location.has_address = elf_file_address_of(&location.dso->file, offset, &location.address);
+	} else if (may_hold_moved_text(mapping)) {
+		if (!mapping->has_sought_moved_dso)
+			seek_moved_dso(maps, mapping, address);
+		if (mapping->moved_dso && elf_file_segment_at(&mapping->moved_dso->file, address - mapping->moved_bias))
+			location = (struct dso_address){ mapping->moved_dso, true, address - mapping->moved_bias };
 	}
+	if (location.dso)
+		dso_cache_load(maps->dso_cache, location.dso, maps->root_fd);
 	return location;
 }
 
@@ -301,6 +342,6 @@ struct dso_address maps_resolve_data(struct maps *maps, uint64_t address)
 
 	if (!is_its_own)
 		return (struct dso_address){ 0 };
-	dso_load(code->dso, maps->root_fd, &maps->dso_cache->dwarf_budget);
+	dso_cache_load(maps->dso_cache, code->dso, maps->root_fd);
 	return (struct dso_address){ code->dso, true, address - bias };
 }

@@ -25,6 +25,11 @@ struct mapping {
 	double seen_at; /* When the mapping was seen, in Unix seconds. */
 	struct dso *dso; /* NULL until it is first needed. */
 	pid_t tid; /* For a stack: its thread, or 0 for the main thread. */
+	bool was_covered; /* It is a binary's code, and other executable memory has been mapped over some of it. */
+	/* For executable memory of no binary: the dso whose code has been moved there, and its load bias; or NULL. */
+	struct dso *moved_dso;
+	uint64_t moved_bias;
+	bool has_sought_moved_dso;
 	char path[];
 };
 

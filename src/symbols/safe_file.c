@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <linux/mount.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
@@ -102,6 +103,30 @@ void safe_file_close_root(int root_fd)
 {
 	if (root_fd != HOST_ROOT)
 		close(root_fd);
+}
+
+int safe_file_release_mount(int fd)
+{
+	struct statx root;
+	struct statx file;
+	struct stat status;
+	char link[64];
+
+	if (statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root) < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &file) < 0 ||
+	    root.stx_mnt_id == file.stx_mnt_id)
+		return fd;
+	int copy_fd = (int)syscall(SYS_open_tree, fd, "", AT_EMPTY_PATH | OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	if (copy_fd < 0)
+		return fd;
+	snprintf(link, sizeof link, "/proc/self/fd/%d", copy_fd);
+	int new_fd = safe_file_open(HOST_ROOT, link, UINT64_MAX, &status);
+
+	close(copy_fd);
+	if (new_fd < 0)
+		return fd;
+	close(fd);
+	return new_fd;
 }
 
 bool safe_file_explain(const char *path, int error_number, uint64_t limit, struct error *why)

@@ -28,6 +28,11 @@ int safe_file_open_for(uid_t owner, int root_fd, const char *path, uint64_t limi
 /* A descriptor of a task's root directory, or HOST_ROOT if that is the same as ours or cannot be opened. */
 int safe_file_open_root(pid_t tid);
 void safe_file_close_root(int root_fd);
+/*
+ * An open file keeps its mount from being unmounted. With privilege, this opens the file again through a detached copy
+ * of that mount. Takes over the descriptor, and returns it or the new one.
+ */
+int safe_file_release_mount(int fd);
 
 /* Sets the cause and the remedy for a failure of the functions above. Returns false. */
 bool safe_file_explain(const char *path, int error_number, uint64_t limit, struct error *why);

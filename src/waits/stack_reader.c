@@ -84,10 +84,15 @@ void stack_reader_close(struct stack_reader *reader)
 
 void stack_reader_trim(struct stack_reader *reader)
 {
-	if (reader->stacks.count > MAX_STACKS || !call_tree_has_room(&reader->tree) ||
+	bool may_fetch = reader->dso_cache.may_fetch;
+	/* Once debug files have been downloaded, all stacks are named anew. */
+	bool has_new_names = !dso_cache_advance(&reader->dso_cache) && reader->dso_cache.fetches.succeeded;
+
+	if (has_new_names || reader->stacks.count > MAX_STACKS || !call_tree_has_room(&reader->tree) ||
 	    dso_cache_is_crowded(&reader->dso_cache)) {
 		forget_all(reader);
 		stack_reader_open(reader);
+		reader->dso_cache.may_fetch = may_fetch;
 	}
 	ID_MAP_EACH (struct address_space, space, &reader->processes)
 		if (delta_u64(max_u64(space->answered_ns, space->maps_read_ns), clock_now()) > unused_ns)

@@ -49,6 +49,7 @@ struct wait_poller {
 	struct watch_list list;
 	pthread_cond_t has_news, has_answer;
 	pthread_t thread;
+	bool may_fetch;
 	bool is_quitting; /* Guarded by the list's lock, like the rest of this group. */
 	uint64_t due_ns[PACE_COUNT];
 	uint64_t sleeps_until_ns;
@@ -348,6 +349,7 @@ static void *poll_waits(void *argument)
 
 	pthread_setname_np(pthread_self(), "pfmtop-waits");
 	wait_maker_open(&poller->maker);
+	poller->maker.stacks.dso_cache.may_fetch = poller->may_fetch;
 	cpu_rivals_open(&poller->rivals);
 	pthread_mutex_lock(&poller->list.lock);
 	while (!poller->is_quitting) {
@@ -387,7 +389,7 @@ static void free_poller(struct wait_poller *poller)
 	free(poller);
 }
 
-struct wait_poller *wait_poller_open(const struct sched_source_ops *source, struct error *err)
+struct wait_poller *wait_poller_open(const struct sched_source_ops *source, bool may_fetch, struct error *err)
 {
 	struct wait_poller *poller = alloc_zeroed(1, sizeof *poller);
 	uint64_t now_ns = clock_now();
@@ -398,6 +400,7 @@ struct wait_poller *wait_poller_open(const struct sched_source_ops *source, stru
 	poller->timer = (struct wait_timer){ source, .maker = &poller->maker };
 	pthread_mutex_init(&poller->timer.lock, NULL);
 	poller->list.interval_begin_ns = now_ns;
+	poller->may_fetch = may_fetch;
 	poller->culprits.maker = &poller->maker;
 	poller->free_glances_ns = first_glances_ns;
 	poller->free_glances_until_ns = now_ns + first_glances_within_ns;

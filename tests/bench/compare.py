@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from large_dwarf import large_dwarf
 from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
 from slowdown import counting, cpu_ns_of, hooks, sampling
@@ -196,7 +197,7 @@ def redis() -> None:
 
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, counting,
-                                          hooks, storm, sampling, waits, probes, calls, redis)}
+                                          hooks, storm, sampling, waits, probes, calls, redis, large_dwarf)}
 
 
 def main() -> None:

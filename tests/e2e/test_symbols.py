@@ -99,7 +99,7 @@ class Programs(Builds):
                   + "}\nint main(void) { while (sink++ < 100000000) ; }\n")
         program = self.compile("trimmed", source, "-O1", "-g", "-ffunction-sections", "-Wl,--gc-sections")
         rows = self.profile("--by", "line", "--", program).of("profile_row", function="main")
-        self.assertIn({row["line"] for row in rows}, ({None}, {2004}))
+        self.assertEqual({2004}, {row["line"] for row in rows})
 
     def test_the_vdso(self):
         stacks = self.folded("--", self.hot, "clock", 300)

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 from runtime_seeds import go_table, hotspot, jitdump
@@ -75,6 +76,40 @@ def records():
                  record(4, 0, task, task, 99, task, 99), record(14, 1 << 13, task, 99), record(2, 0, 1, 50))]
 
 
+def debug_data():
+    def line_program(version, start):
+        header = bytes([1] * (version >= 4) + [1, 1, 251, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0])
+        body = (struct.pack("<H", version) + b"\10\0" * (version == 5) + struct.pack("<I", len(header)) + header
+                + b"\0\11\2" + struct.pack("<q", start) + b"\3\x85\1\11\2\0\x20\0\11\2" + bytes([9] + [0] * 7)
+                + b"\0\1\1")
+        return struct.pack("<I", len(body)) + body
+
+    def package(version):
+        return struct.pack("<4I2Q2I3I3I3I", version, 3, 1, 2, 0, 7, 0, 1, 1, 3, 6, 0, 8, 40, 16, 4, 16)
+
+    def elf(machine, stub):
+        def packed(kind, content):
+            return struct.pack("<IIQQ", kind, 0, 5, 1) + content
+        sections = [(".plt", 1, 0, stub), (".dynsym", 11, 0, bytes(24) + struct.pack("<I20x", 1)),
+                    (".rela.plt", 4, 0, struct.pack("<3Q", 0x1010, 1 << 32 | 7, 0)),
+                    (".debug_sup", 1, 0, b"\5\0\1\0\2ab"), (".debug_str", 1, 0x800, packed(1, zlib.compress(b"name\0"))),
+                    (".debug_info", 1, 0x800, packed(2, b"\x28\xb5\x2f\xfd\x20\5\x29\0\0hello"))]
+        names = b"\0" + b"".join(name.encode() + b"\0" for name, *_ in sections)
+        body, headers = b"", bytes(64)
+        for name, kind, flags, content in [*sections, ("", 3, 0, names)]:
+            headers += struct.pack("<2I4Q2I2Q", names.index(name.encode()), kind, flags, 0x1000, 64 + len(body),
+                                   len(content), 2 if kind == 4 else 7, 0, 1, 0)
+            body += content + bytes(-len(content) % 8)
+        return struct.pack("<16s2HI3QI6H", b"\x7fELF\2\1\1", 3, machine, 1, 0, 0, 64 + len(body), 0, 64, 0, 0, 64, 8,
+                           7) + body + headers
+    return [b"\0" + line_program(5, 0) + line_program(3, 0x1000) + line_program(4, -1), b"\1" + package(2),
+            b"\1" + package(5), b"\2_ZN3BoxIJ" + b"5Thing" * 200 + b"EE6crunchEv@plt",
+            b"\2<A<B, (c)->d> as T>::operator<<(first, std::pair<second, third>, (anonymous namespace)::X)",
+            b"\3" + elf(62, b"\xf3\x0f\x1e\xfa\xff\x25\6\0\0\0" + bytes(6) + b"\xff\x25\0\0\0\0\x66\x90"),
+            b"\3" + elf(183, struct.pack("<4I", 0xd503245f, 0x90000010, 0xf9400a11, 0xd61f0220)),
+            b"\4" + struct.pack("<IHBBI", 19, 5, 1, 8, 12) + b"\1\x1d\0\x31\x1c\x58\x21\1\0\0\0"]
+
+
 class Editor:
     """Writes the inputs that targets/replay.c and recording_edits.c read."""
     SET, SET_ALL, COPY, DELETE = range(4)
@@ -120,7 +155,7 @@ def replay():
 
 
 TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, jitdump, go_table,
-                                                  hotspot, records, replay)}
+                                                  hotspot, records, replay, debug_data)}
 
 
 def prepare(target: str, folder: Path) -> list[Path]:

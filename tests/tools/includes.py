@@ -29,7 +29,7 @@ LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/b
                  "tracefs.h": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
                  "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store",
-                 "bpf/": "src/collect"}
+                 "bpf/": "src/collect", "zlib.h": "src/symbols"}
 
 
 def layer_of(name: str) -> str:

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
@@ -42,8 +43,40 @@ static void a_name_that_doubles_at_each_step_is_cut(void **state)
 	for (const char *step = "123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *step; step++)
 		text_append(mangled, sizeof mangled, "S_IS%c_S%c_E", *step, *step);
 	demangle(mangled, name);
-	assert_int_equal(strlen(name), NAME_SIZE - 1);
 	assert_non_null(text_after(name, "f(A<B, B>, A<A<B, B>, A<B, B> >"));
+	assert_string_equal(name + strlen(name) - strlen(", ...)"), ", ...)");
+}
+
+static void a_name_of_any_length_keeps_its_function(void **state)
+{
+	static const size_t type_counts[] = { 25, 32, 130, 800 };
+	char name[NAME_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(type_counts); i++) {
+		char mangled[32 << 10] = "_ZN3BoxIJ";
+
+		for (size_t type = 0; type < type_counts[i]; type++)
+			text_append(mangled, sizeof mangled, "33Quite_a_long_type_name_number_%03zu", type);
+		text_append(mangled, sizeof mangled, "EE6crunchEl@plt");
+		demangle(mangled, name);
+		assert_non_null(text_after(name, "Box<Quite_a_long_type_name_number_000, Quite_a"));
+		assert_string_equal(strrchr(name, ','), i ? ", ...>::crunch(long)@plt"
+		                                          : ", Quite_a_long_type_name_number_024>::crunch(long)@plt");
+	}
+}
+
+static void a_name_that_is_nested_too_deeply_stays_mangled(void **state)
+{
+	enum {
+		DEPTH = 120000
+	};
+	char *mangled = alloc_format("_Z1f%*si", DEPTH, "");
+	char name[NAME_SIZE];
+
+	memset(mangled + strlen("_Z1f"), 'P', DEPTH);
+	demangle(mangled, name);
+	assert_non_null(text_after(name, "_Z1fPPP"));
+	free(mangled);
 }
 
 static void a_long_name_keeps_its_last_part(void **state)
@@ -80,6 +113,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_new_range_replaces_exactly_what_it_covers),
 		cmocka_unit_test(a_name_that_doubles_at_each_step_is_cut),
+		cmocka_unit_test(a_name_of_any_length_keeps_its_function),
+		cmocka_unit_test(a_name_that_is_nested_too_deeply_stays_mangled),
 		cmocka_unit_test(a_long_name_keeps_its_last_part),
 	};
 

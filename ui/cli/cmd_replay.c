@@ -166,8 +166,9 @@ static bool choose_query(const struct recorded_settings *run, struct options *op
 		return options->view != RUN_PROFILE || cmd_profile.check(options, err);
 	int by = parse_choice(run->by, profile_query_grouping_names, BY_COUNT, &(struct error){ 0 });
 
-	options->query = (struct profile_query){ by < 0 ? BY_FUNCTION : (enum profile_grouping)by, run->recent,
-		                                 run->by_total, .credits_inlined = run->credits_inlined };
+	options->query =
+		(struct profile_query){ by < 0 ? BY_FUNCTION : (enum profile_grouping)by, run->recent, run->by_total,
+		                        .credits_inlined = run->credits_inlined, .by_own = run->by_own };
 	options->function = *run->function ? run->function : NULL;
 	return true;
 }

@@ -49,6 +49,8 @@ static bool read_setting(struct config_section *section, const char *key, const 
 	for (const struct config_flag *flag = config_flags; flag->key; flag++)
 		if (strcmp(key, flag->key) == 0)
 			return read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
+	if (strcmp(key, "debuginfod") == 0)
+		return read_flag(&section->may_fetch, line->value, err);
 	if (strcmp(key, "interval") == 0)
 		return parse_interval(line->value, &preferences->interval_ns, err);
 	if (strcmp(key, "mode") == 0) {
@@ -65,9 +67,10 @@ static bool read_setting(struct config_section *section, const char *key, const 
 	if (strcmp(key, "without") == 0)
 		return spec_add_events(&section->without, line->value, &line->origin, err);
 	if (strcmp(key, "set") != 0)
-		return set_read_spec(&section->choice.own, line, need,
-		                     "set, without, interval, sort, reverse, mode, threads, hide-idle or command-lines",
-		                     err);
+		return set_read_spec(
+			&section->choice.own, line, need,
+			"set, without, interval, sort, reverse, mode, threads, hide-idle, command-lines or debuginfod",
+			err);
 	section->names_set = true;
 	section->set_origin = line->origin;
 	text_copy_clean(section->set_name, sizeof section->set_name, line->value);

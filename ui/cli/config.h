@@ -23,6 +23,7 @@ struct config_section {
 	struct preferences preferences;
 	struct spec_origin sort_origin;
 	struct choice choice;
+	bool may_fetch; /* The key "debuginfod". It counts only in [defaults], and W does not save it. */
 	/* The section names a set, which is looked up only at the end of the file, since it may be defined later. */
 	bool names_set;
 	char set_name[SET_NAME_SIZE + 1];

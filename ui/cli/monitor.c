@@ -62,7 +62,8 @@ static struct recorder *create_recorder(const struct setup *setup, struct error 
 		                         .reversed = setup->settings.reversed,
 		                         .recent = query->recent,
 		                         .by_total = query->by_total,
-		                         .credits_inlined = query->credits_inlined };
+		                         .credits_inlined = query->credits_inlined,
+		                         .by_own = query->by_own };
 
 	text_copy_clean(run.limits, sizeof run.limits, setup->plan ? setup->plan->limits : "");
 	text_copy_clean(run.sort, sizeof run.sort, setup->settings.sort);
@@ -119,6 +120,8 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	setup.reads_machine = options->view == RUN_TASKS && !options->summary &&
 	                      options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
 	setup.wait_request = monitor->setup->wait_request;
+	setup.may_fetch = options->may_fetch || monitor->setup->config.defaults.may_fetch;
+	setup.is_printed = !for_screen;
 	setup.is_sampling_optional = monitor->setup->is_sampling_optional;
 	/* Findings name parents, and tell kernel threads by their command lines. */
 	setup.is_detailed |= options->view == RUN_WHY;

@@ -192,6 +192,8 @@ const struct option_type options_shared[] = {
 	{ 0, "engine", "auto|sessions|bpf", FOR_LIVE,
 	  "choose how threads are counted; auto uses BPF for the whole machine where it loads", .apply = apply_engine },
 	{ 0, "budget", "PERCENT|off", FOR_LIVE, "slow the target down by at most this much", .apply = apply_budget },
+	{ 0, "debuginfod", NULL, FOR_LIVE, "download missing debug files from the servers in DEBUGINFOD_URLS",
+	  OPTION_FLAG(struct options, may_fetch) },
 	{ 'd', "interval", "TIME", FOR_LIVE, "update this often; 1s by default, 10ms at least",
 	  OPTION_NUMBER(struct options, timing.interval_ns, parse_interval) },
 	{ 0, "record", "FILE", FOR_LIVE, "also save all that is measured in this new file", check_record,

@@ -30,6 +30,7 @@ struct options {
 	struct choice choice; /* From -e and -m. */
 	const char *set, *sort, *config, *output, *record;
 	bool threads, hide_idle, batch, prepares_runtimes;
+	bool may_fetch; /* --debuginfod */
 	enum group_by group_by;
 	const struct format *format;
 	uint64_t groups; /* 0 without --groups. */

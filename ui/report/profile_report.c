@@ -125,8 +125,8 @@ void profile_report_print(struct printer *printer, const struct profile *profile
 
 	/* Programs get the own weights as further fields. */
 	chosen.by_self |= !printer_is_for_people(printer);
+	hotspots_build(&list, profile, query->by_own ? query : &chosen);
 	query = &chosen;
-	hotspots_build(&list, profile, query);
 	if (query->by == BY_DATA)
 		hotspots_build_accessors(&accessors, profile, query);
 	struct profile_context context = { profile, *query, list.sum, &accessors, .function = function };

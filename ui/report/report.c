@@ -86,6 +86,8 @@ static bool take_update(struct report *report, struct source *source, struct upd
 
 	if (update->kind == UPDATE_NOTICE) {
 		report_notice(report, update->message);
+	} else if (update->kind == UPDATE_REPLY) { /* Progress is no part of the report. */
+		fprintf(stderr, "pfmtop: %s\n", update->message);
 	} else if ((update->kind == UPDATE_SAMPLING_REFUSED && !report->setup.is_sampling_optional) ||
 	           update->kind == UPDATE_CALLS_REFUSED || update->kind == UPDATE_FAILURE) {
 		/* A live run that could not be recorded was measured all the same. Closing the recorder reports that.

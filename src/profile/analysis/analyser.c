@@ -7,6 +7,7 @@
 
 #include "src/base/alloc.h"
 #include "src/profile/analysis/annotate.h"
+#include "src/profile/analysis/late_names.h"
 #include "src/profile/analysis/profile_builder.h"
 #include "src/profile/analysis/stack_deltas.h"
 
@@ -17,6 +18,7 @@ enum {
 	MAX_INTERVALS_DUE = 100,
 	/* With more bytes of records in its queue, the analyser is behind, and further samples are packed. */
 	PACKING_BYTES = 4 << 20,
+	LATE_NAMES_POLL_MS = 100,
 };
 
 static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
@@ -37,9 +39,11 @@ struct analyser_request {
 
 struct analyser {
 	struct mailbox *requests, *finished_jobs, *updates;
+	struct analyser_setup setup;
+	struct file_keeper *keeper;
 	pthread_t thread;
 	bool has_thread;
-	atomic_bool is_quitting;
+	atomic_bool is_quitting, stops_waiting;
 	atomic_size_t backlog;
 	atomic_uint publications_due, intervals_due, intervals_dropped;
 	_Atomic uint64_t late_callers_ns;
@@ -51,6 +55,7 @@ struct analyser {
 	struct kallsyms kallsyms;
 	struct profile_builder *builder;
 	struct stack_deltas unpacker;
+	struct late_names late_names;
 };
 
 static void post(struct analyser *analyser, struct update update)
@@ -89,6 +94,20 @@ static void add_interval(struct analyser *analyser, struct analyser_request *req
 		wall_weights_add_interval(&analyser->builder->wall, request->snapshot, request->bounds);
 }
 
+/* A profile whose sampling has ended is published again if it has got more names. */
+static void publish_late_names(struct analyser *analyser)
+{
+	struct profile_builder *builder = analyser->builder;
+
+	if (!builder || analyser->is_quitting || !late_names_have_come(&builder->tree))
+		return;
+	struct sampling_status status = builder->tree.profile->status;
+
+	status.dropped -= builder->tree.dropped;
+	if (status.end_ns && !status.is_running)
+		post(analyser, (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(builder, &status) });
+}
+
 static void publish(struct analyser *analyser, struct analyser_request *request)
 {
 	const struct sampling_status *status = &request->status;
@@ -97,6 +116,10 @@ static void publish(struct analyser *analyser, struct analyser_request *request)
 	if (!analyser->is_quitting && (!status->is_running || !can_wait))
 		post(analyser,
 		     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->builder, status) });
+	if (!status->is_running && analyser->setup.awaits_names) {
+		late_names_await(&analyser->late_names);
+		publish_late_names(analyser);
+	}
 }
 
 static void annotate(struct analyser *analyser, struct analyser_request *request)
@@ -139,9 +162,30 @@ static void run_job(struct analyser *analyser, struct analyser_request *request)
 {
 	if (!analyser->builder && dso_cache_is_crowded(&analyser->dso_cache))
 		dso_cache_trim(&analyser->dso_cache);
+	late_names_make_loads_wait(&analyser->late_names, true);
 	if (!analyser->is_quitting)
 		request->job->run(request->job, &analyser->dso_cache);
+	late_names_make_loads_wait(&analyser->late_names, false);
 	mailbox_post(analyser->finished_jobs, request->job);
+}
+
+static void allow_downloads(struct analyser *analyser, struct analyser_request *request)
+{
+	late_names_fetch(&analyser->late_names, true);
+}
+
+static void prepare_symbols(struct analyser *analyser)
+{
+	analyser->dso_cache = dso_cache_create();
+	analyser->dso_cache.keeper = analyser->keeper;
+	analyser->dso_cache.loading.reads_in_background = true;
+	analyser->late_names =
+		(struct late_names){ .dso_cache = &analyser->dso_cache,
+		                     .updates = analyser->updates,
+		                     .stops_waiting = &analyser->stops_waiting,
+		                     .period_ns = (analyser->setup.awaits_names ? 5 : 1) * NS_PER_SECOND };
+	if (analyser->setup.may_fetch)
+		late_names_fetch(&analyser->late_names, false);
 }
 
 static void *analyse(void *argument)
@@ -150,12 +194,15 @@ static void *analyse(void *argument)
 	struct pollfd wait = { .fd = mailbox_fd(analyser->requests), .events = POLLIN };
 
 	pthread_setname_np(pthread_self(), "pfmtop-analyse");
-	analyser->dso_cache = dso_cache_create();
+	prepare_symbols(analyser);
 	for (bool is_running = true; is_running;) {
+		bool has_work = !analyser->is_quitting && late_names_follow(&analyser->late_names);
+
+		publish_late_names(analyser);
 		struct analyser_request *request = mailbox_take(analyser->requests);
 
 		if (!request)
-			poll(&wait, 1, -1);
+			poll(&wait, 1, has_work ? LATE_NAMES_POLL_MS : -1);
 		else if (request->run)
 			request->run(analyser, request);
 		else
@@ -173,7 +220,7 @@ static void send_request(struct analyser *analyser, const struct analyser_reques
 	mailbox_post(analyser->requests, alloc_copy(request, sizeof *request));
 }
 
-struct analyser *analyser_create(struct mailbox *updates)
+struct analyser *analyser_create(struct mailbox *updates, struct analyser_setup setup)
 {
 	struct mailbox *requests = mailbox_create();
 	struct mailbox *finished_jobs = requests ? mailbox_create() : NULL;
@@ -187,6 +234,8 @@ struct analyser *analyser_create(struct mailbox *updates)
 	analyser->requests = requests;
 	analyser->finished_jobs = finished_jobs;
 	analyser->updates = updates;
+	analyser->setup = setup;
+	analyser->keeper = file_keeper_create();
 	return analyser;
 }
 
@@ -197,13 +246,14 @@ bool analyser_destroy(struct analyser *analyser)
 	if (!analyser)
 		return true;
 	if (analyser->has_thread) {
-		analyser->is_quitting = true;
+		analyser->is_quitting = analyser->stops_waiting = true;
 		send_request(analyser, &(struct analyser_request){ .run = NULL });
 		if (pthread_timedjoin_np(analyser->thread, NULL, &deadline) != 0)
 			return false;
 	}
 	for (struct analyser_job *job; (job = mailbox_take(analyser->finished_jobs));)
 		job->discard(job);
+	file_keeper_destroy(analyser->keeper);
 	mailbox_destroy(analyser->finished_jobs);
 	mailbox_destroy(analyser->requests);
 	stack_deltas_free(&analyser->packer);
@@ -292,6 +342,21 @@ void analyser_forward(struct analyser *analyser, struct update update)
 void analyser_ask_for_names(struct analyser *analyser, const struct task *process)
 {
 	send_request(analyser, &(struct analyser_request){ ask_for_names, .process = *process });
+}
+
+struct file_keeper *analyser_file_keeper(const struct analyser *analyser)
+{
+	return analyser->keeper;
+}
+
+void analyser_allow_downloads(struct analyser *analyser)
+{
+	send_request(analyser, &(struct analyser_request){ .run = allow_downloads });
+}
+
+void analyser_stop_waiting(struct analyser *analyser)
+{
+	analyser->stops_waiting = true;
 }
 
 const atomic_size_t *analyser_backlog(const struct analyser *analyser)

@@ -12,6 +12,7 @@
 struct analyser;
 struct call_spans;
 struct dso_cache;
+struct file_keeper;
 struct stack_bounds;
 struct wall_bounds;
 
@@ -21,11 +22,18 @@ struct analyser_job {
 	void (*discard)(struct analyser_job *job);
 };
 
+/* How the analyser deals with debug information that takes long to get. */
+struct analyser_setup {
+	bool may_fetch; /* It downloads missing debug files from the start. */
+	/* The front end prints a profile once, so the end of a profile waits for names that are still to come. */
+	bool awaits_names;
+};
+
 /*
  * The analyser posts `struct update`s to `updates`. Its thread starts with the first request. NULL, with errno set, if
  * no descriptor is left.
  */
-struct analyser *analyser_create(struct mailbox *updates);
+struct analyser *analyser_create(struct mailbox *updates, struct analyser_setup setup);
 /*
  * Drops the requests that are not done. False if the thread is stuck, as on a file system that does not answer: it is
  * then abandoned, and the mailbox of updates must not be freed.
@@ -56,6 +64,12 @@ void analyser_forward(struct analyser *analyser, struct update update);
 
 /* Has the runtime of a process write its perf map, and posts an UPDATE_REPLY. Call it once there has been a profile. */
 void analyser_ask_for_names(struct analyser *analyser, const struct task *process);
+/* The keeper whose files the analyser uses. Only the collector thread may add to it. */
+struct file_keeper *analyser_file_keeper(const struct analyser *analyser);
+/* Downloads the missing debug files from now on. Any thread may call it, once there has been a profile. */
+void analyser_allow_downloads(struct analyser *analyser);
+/* From now on no request waits for a download, or for DWARF that is being read. Any thread may call it. */
+void analyser_stop_waiting(struct analyser *analyser);
 
 /* The bytes of the records that wait to be analysed. */
 const atomic_size_t *analyser_backlog(const struct analyser *analyser);

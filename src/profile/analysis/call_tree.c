@@ -128,7 +128,13 @@ uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, cons
 	uint64_t key = call_tree_key(module, symbol->address);
 	uint32_t found = key_map_find(&tree->symbols_by_address, key);
 	char name[NAME_SIZE];
+	struct symbol *known = &tree->profile->symbols.items[found];
 
+	if (found && known->kind == SYMBOL_UNNAMED && *symbol->name) { /* Its debug file has come late. */
+		demangle(symbol->name, name);
+		known->kind = kind;
+		known->name = string_pool_intern(tree->profile->names, name);
+	}
 	if (found)
 		return found;
 	if (*symbol->name) {

@@ -10,6 +10,7 @@
 #include "src/perf/sample_layout.h"
 #include "src/profile/analysis/data_symbols.h"
 #include "src/profile/analysis/jit_frames.h"
+#include "src/profile/analysis/late_names.h"
 #include "src/profile/analysis/syscall_frames.h"
 #include "src/profile/analysis/thread_symbols.h"
 #include "src/symbols/unwind/unwind.h"
@@ -324,6 +325,7 @@ struct profile *profile_builder_publish(struct profile_builder *builder, const s
 	}
 	VECTOR_EACH (struct process_entry, process, &builder->tasks.processes)
 		flush_process(&builder->tasks, process);
+	late_names_apply(&builder->symbolizer);
 	call_filter_settle(&builder->calls, tree, status->end_ns);
 	task_table_sweep(&builder->tasks, status->end_ns);
 	VECTOR_EACH (const struct dso, dso, &tree->dsos)

@@ -228,6 +228,20 @@ uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_ent
 	               : key_map_add(&symbolizer->by_address, key, add_frames(symbolizer, module, location));
 }
 
+void symbolizer_name_again(struct symbolizer *symbolizer, uint32_t frame)
+{
+	struct profile *profile = symbolizer->tree->profile;
+	uint32_t module = profile->symbols.items[profile->frames.items[frame].symbol].module;
+	struct dso_address location = { symbolizer->tree->dsos.items[module], true,
+		                        profile->frames.items[frame].address };
+
+	if (key_map_find(&symbolizer->by_address, call_tree_key(module, location.address)) != frame)
+		return;
+	/* The call tree knows the old frame's index, so the innermost of the new frames moves there. */
+	add_frames(symbolizer, module, location);
+	profile->frames.items[frame] = profile->frames.items[--profile->frames.count];
+}
+
 uint32_t symbolizer_kernel_frame(struct symbolizer *symbolizer, uint64_t address)
 {
 	kallsyms_load(symbolizer->kallsyms);

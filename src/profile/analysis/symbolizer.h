@@ -35,6 +35,8 @@ struct symbolizer {
 void symbolizer_free(struct symbolizer *symbolizer);
 
 uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_entry *process, uint64_t address);
+/* Looks up a frame of a binary again, after its dso has got more names or lines. Leaves any other frame alone. */
+void symbolizer_name_again(struct symbolizer *symbolizer, uint32_t frame);
 uint32_t symbolizer_kernel_frame(struct symbolizer *symbolizer, uint64_t address);
 /* Interns a frame that a runtime has described. One without a function stands for all nameless code of its module. */
 uint32_t symbolizer_runtime_frame(struct symbolizer *symbolizer, struct process_entry *process,

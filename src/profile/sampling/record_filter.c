@@ -5,6 +5,7 @@
 
 #include "src/base/u64.h"
 #include "src/profile/analysis/stack_bounds.h"
+#include "src/symbols/file_keeper.h"
 
 enum {
 	CHURN_EXITS = 2 /* After so many exits of its threads, a process is taken to create short-lived ones. */
@@ -86,6 +87,7 @@ static void take_task_record(struct sampler_state *state, struct perf_record *re
 	                                        : payer_of(state, record->pid, record->tid);
 	struct sampled_process *process = sampled_process_find(&state->processes, record->pid, record->tid);
 
+	file_keeper_add(state->file_keeper, record);
 	if (is_fork)
 		note_fork(state, record);
 	if (record->kind == RECORD_EXEC || (is_fork && record->pid != record->parent.pid))

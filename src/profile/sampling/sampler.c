@@ -24,13 +24,18 @@ enum {
 static const uint64_t round_period_ns = 200 * NS_PER_MS;
 static const uint64_t first_round_ns = 10 * NS_PER_MS, short_round_ns = 20 * NS_PER_MS;
 static const uint64_t congested_period_ns = 5 * NS_PER_MS;
+/*
+ * The sidebands of CPUs do not wake the collector. While the target starts processes they are drained this often, so
+ * that the files of short ones are opened while they are there.
+ */
+static const uint64_t exec_watch_period_ns = 10 * NS_PER_MS, exec_watch_ns = 2 * NS_PER_SECOND;
 /* While the CPUs are sampled, the most overhead that tasks outside the target may have to bear. */
 static const double max_bystander_overhead = 0.03;
 
 struct sampler {
 	struct sampler_state state;
 	struct sample_budget budget;
-	uint64_t round_ns, last_round_ns, read_ns;
+	uint64_t round_ns, last_round_ns, read_ns, exec_watch_due_ns;
 	struct sampled_time time;
 	bool publishes_next_round; /* Publish early, so that the user need not wait for the interval to end. */
 	struct notices_sent sent;
@@ -108,6 +113,7 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 		                                  .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
 	state->stack_bounds = analyser_stack_bounds(setup->analyser);
 	state->queue.backlog = analyser_backlog(setup->analyser);
+	state->file_keeper = analyser_file_keeper(setup->analyser);
 	state->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
 	state->may_use_cpus = !cpus->count && may_use_cpus(state);
 	record_filter_open(state);
@@ -374,6 +380,21 @@ void sampler_resume(struct sampler *sampler)
 	start_all(sampler);
 }
 
+/* Returns when it is due again. */
+static uint64_t watch_for_programs(struct sampler *sampler)
+{
+	struct sampler_state *state = &sampler->state;
+	uint64_t now_ns = clock_now();
+
+	if (!state->cpus.count || state->is_suspended || now_ns > state->new_process_ns + exec_watch_ns)
+		return UINT64_MAX;
+	if (now_ns >= sampler->exec_watch_due_ns) {
+		record_filter_drain_sidebands(state);
+		sampler->exec_watch_due_ns = sampler_state_next_timer_ns(now_ns, exec_watch_period_ns);
+	}
+	return sampler->exec_watch_due_ns;
+}
+
 uint64_t sampler_run_timers(struct sampler *sampler)
 {
 	uint64_t due_ns = sample_budget_run_timers(&sampler->budget);
@@ -387,6 +408,7 @@ uint64_t sampler_run_timers(struct sampler *sampler)
 		publish(sampler);
 	else if (clock_now() >= sampler->round_ns || ordered_events_is_due(&sampler->state.queue))
 		run_round(sampler);
+	due_ns = min_u64(due_ns, watch_for_programs(sampler));
 	return sampler->state.needs_inheritance ? clock_now() : min_u64(sampler->round_ns, due_ns);
 }
 

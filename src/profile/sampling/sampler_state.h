@@ -43,6 +43,7 @@ struct sampler_state {
 
 	struct sampled_process all_cpus; /* Holds the budget of the events on CPUs. */
 	struct vector cpu_records; /* Records from the sidebands of the CPUs, until they can be put in order. */
+	struct file_keeper *file_keeper; /* Borrowed from the analyser. */
 	struct ordered_events queue;
 	const struct stack_bounds *stack_bounds;
 	uint64_t new_process_ns; /* When sampling began, or a process of the target last started or called exec. */

@@ -44,22 +44,33 @@ static bool take_symbol(struct profile *profile, const struct profile_item_row *
 	return true;
 }
 
+/* A frame that gets its inlined functions late names hosts that come after it, so check_hosts() looks at those. */
 static bool take_frame(struct profile *profile, const struct profile_item_row *row)
 {
 	struct frame frame = row->frame;
-	size_t depth = 1;
 
-	if (frame.symbol >= profile->symbols.count || frame.inlined_into >= profile->frames.count)
-		return false;
-	for (uint32_t host = frame.inlined_into; host; host = profile->frames.items[host].inlined_into)
-		depth++;
 	frame.file = *frame.file ? string_pool_intern(profile->names, frame.file) : NULL;
-	if (depth > MAX_INLINE_DEPTH || !ENSURE_POSITION(&profile->frames, row->id, frame))
+	if (frame.symbol >= profile->symbols.count || !ENSURE_POSITION(&profile->frames, row->id, frame))
 		return false;
-	profile->frames.items[row->id].symbol = frame.symbol;
-	profile->frames.items[row->id].file = frame.file;
-	profile->frames.items[row->id].line = frame.line;
+	profile->frames.items[row->id] = frame;
 	return true;
+}
+
+/* False if a chain of inlined frames leaves the table or is too long. Such a chain is cut. */
+static bool check_hosts(struct profile *profile)
+{
+	struct frame *frames = profile->frames.items;
+	bool is_sound = true;
+
+	for (size_t i = 1; i < profile->frames.count; i++) {
+		uint32_t host = frames[i].inlined_into;
+
+		for (size_t depth = 1; host && host < profile->frames.count && depth < MAX_INLINE_DEPTH; depth++)
+			host = frames[host].inlined_into;
+		is_sound &= !host;
+		frames[i].inlined_into = host ? 0 : frames[i].inlined_into;
+	}
+	return is_sound;
 }
 
 static bool take_node(struct profile *profile, const struct profile_item_row *row)
@@ -107,10 +118,14 @@ static void read_tables(struct profile_reader *reader, uint64_t entry)
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		struct sql_query query = sql_table_select_key(reader->database, tables[i].table, entry);
+		bool is_sound = true;
+		bool has_rows = false;
 
-		for (struct profile_item_row row = { 0 }; sql_table_next(&query, &row);)
-			database_expect(reader->database, tables[i].take(reader->profile, &row),
-			                "a profile's tables do not fit together");
+		for (struct profile_item_row row = { 0 }; sql_table_next(&query, &row); has_rows = true)
+			is_sound &= tables[i].take(reader->profile, &row);
+		if (has_rows && tables[i].take == take_frame)
+			is_sound &= check_hosts(reader->profile);
+		database_expect(reader->database, is_sound, "a profile's tables do not fit together");
 	}
 }
 

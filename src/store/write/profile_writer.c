@@ -24,7 +24,7 @@ static bool is_same_symbol(const struct symbol *a, const struct symbol *b)
 
 static bool is_same_frame(const struct frame *a, const struct frame *b)
 {
-	return a->symbol == b->symbol && a->file == b->file && a->line == b->line;
+	return a->symbol == b->symbol && a->file == b->file && a->line == b->line && a->inlined_into == b->inlined_into;
 }
 
 /* Writes the modules, symbols and frames that are new or changed: a remark, a name or a line can come late. */

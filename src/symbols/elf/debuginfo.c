@@ -9,24 +9,49 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/base/text.h"
+#include "src/symbols/dwarf/byte_cursor.h"
+#include "src/symbols/elf/debuginfod.h"
 #include "src/symbols/safe_file.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 /* What identifies the right debug file: this build id, or without one this CRC from .gnu_debuglink. */
 struct file_identity {
-	const unsigned char *id;
-	size_t id_length;
+	struct build_id id;
 	uint32_t checksum;
 };
 
-static struct file_identity identity_of(const struct elf_file *binary)
-{
-	const void *id = NULL;
-	ssize_t length = dwelf_elf_gnu_build_id(binary->elf, &id);
+/* A reference to a supplementary file. */
+struct shared_link {
+	const char *name; /* NULL without a reference, and empty in the supplementary file itself. */
+	struct build_id id;
+};
 
-	return (struct file_identity){ id, length > 0 ? (size_t)length : 0, 0 };
+/* GNU's .gnu_debugaltlink is a name and an id. DWARF 5's .debug_sup has a version and a flag first, and a length. */
+static struct shared_link shared_link_of(const struct elf_file *binary)
+{
+	const Elf_Data *standard = elf_file_section_data(binary, ".debug_sup");
+	const Elf_Data *data = standard ? standard : elf_file_section_data(binary, ".gnu_debugaltlink");
+	struct byte_cursor rest = { data ? data->d_buf : NULL, data ? data->d_size : 0 };
+
+	byte_cursor_take(&rest, standard ? 3 : 0);
+	if (!rest.left || !memchr(rest.at, '\0', rest.left))
+		return (struct shared_link){ 0 };
+	const char *name = (const char *)rest.at;
+
+	byte_cursor_take(&rest, strlen(name) + 1);
+	struct byte_cursor id = byte_cursor_take(&rest, standard ? byte_cursor_leb128(&rest) : rest.left);
+
+	return (struct shared_link){ name, build_id_of_bytes(id.at, id.left) };
+}
+
+struct build_id debuginfo_build_id(const struct elf_file *binary)
+{
+	struct shared_link link = shared_link_of(binary);
+	const void *bytes = NULL;
+	ssize_t length = dwelf_elf_gnu_build_id(binary->elf, &bytes);
+
+	return link.name && !*link.name ? link.id : build_id_of_bytes(bytes, length > 0 ? (size_t)length : 0);
 }
 
 static uint32_t checksum_of(int fd)
@@ -41,6 +66,7 @@ static uint32_t checksum_of(int fd)
 	return checksum;
 }
 
+/* With a NULL identity, any ELF file will do. */
 static bool try_in(int root_fd, const char *path, const struct file_identity *identity, struct elf_file *found)
 {
 	struct stat status;
@@ -48,11 +74,11 @@ static bool try_in(int root_fd, const char *path, const struct file_identity *id
 
 	if (fd < 0 || !elf_file_open(found, fd))
 		return false;
-	struct file_identity its = identity_of(found);
+	struct build_id id = debuginfo_build_id(found);
 
-	if (identity->id_length
-	            ? its.id_length == identity->id_length && memcmp(its.id, identity->id, its.id_length) == 0
-	            : checksum_of(fd) == identity->checksum)
+	found->path = alloc_string(path);
+	if (!identity ||
+	    (identity->id.length ? build_id_equals(&id, &identity->id) : checksum_of(fd) == identity->checksum))
 		return true;
 	elf_file_close(found);
 	return false;
@@ -68,12 +94,21 @@ static bool try_path(struct dso_path dso_path, const char *path, const struct fi
 
 static bool try_build_id(struct dso_path dso_path, const struct file_identity *identity, struct elf_file *found)
 {
-	char path[256] = DEBUG_FOLDER "/.build-id/";
+	char text[BUILD_ID_TEXT_SIZE];
+	char path[PATH_MAX];
 
-	for (size_t i = 0; i < identity->id_length && i < sizeof path; i++)
-		text_append(path, sizeof path, "%s%02x", i == 1 ? "/" : "", identity->id[i]);
-	text_append(path, sizeof path, ".debug");
-	return identity->id_length && try_path(dso_path, path, identity, found);
+	if (!identity->id.length)
+		return false;
+	build_id_format(&identity->id, text);
+	snprintf(path, sizeof path, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", text, text + 2);
+	return try_path(dso_path, path, identity, found);
+}
+
+static bool try_cache(const struct file_identity *identity, struct elf_file *found)
+{
+	char path[PATH_MAX];
+
+	return debuginfod_cache_path(&identity->id, path) && try_in(HOST_ROOT, path, identity, found);
 }
 
 static bool try_beside(struct dso_path dso_path, const char *name, const struct file_identity *identity,
@@ -94,7 +129,7 @@ static bool try_beside(struct dso_path dso_path, const char *name, const struct 
 
 bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_path, struct elf_file *debug)
 {
-	struct file_identity identity = identity_of(binary);
+	struct file_identity identity = { debuginfo_build_id(binary), 0 };
 
 	if (try_build_id(dso_path, &identity, debug))
 		return true;
@@ -102,7 +137,7 @@ bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_pat
 	                           ? dwelf_elf_gnu_debuglink(binary->elf, &identity.checksum)
 	                           : NULL;
 
-	return link && try_beside(dso_path, link, &identity, debug);
+	return (link && try_beside(dso_path, link, &identity, debug)) || try_cache(&identity, debug);
 }
 
 bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini)
@@ -125,23 +160,43 @@ bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini)
 
 bool debuginfo_needs_shared(const struct elf_file *debug)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(debug->elf, section));)
-		if (strstr(elf_file_section_name(debug, section), "gnu_debugaltlink"))
-			return true;
+	return elf_file_section(debug, ".gnu_debugaltlink") || elf_file_section(debug, ".debug_sup");
+}
+
+bool debuginfo_open_shared(const struct elf_file *debug, struct dso_path dso_path, struct elf_file *shared,
+                           struct build_id *missing)
+{
+	struct shared_link link = shared_link_of(debug);
+	struct file_identity identity = { link.id, 0 };
+	/* A relative name starts from the file that has the link. */
+	struct dso_path of_debug = { dso_path.root_fd, debug->path ? debug->path : dso_path.path };
+
+	if (!link.id.length)
+		return false;
+	if (try_build_id(dso_path, &identity, shared) ||
+	    (*link.name == '/' ? try_path(dso_path, link.name, &identity, shared)
+	                       : try_beside(of_debug, link.name, &identity, shared)) ||
+	    try_beside(dso_path, basename(link.name), &identity, shared) || try_cache(&identity, shared))
+		return true;
+	*missing = link.id;
 	return false;
 }
 
-bool debuginfo_open_shared(const struct elf_file *debug, struct dso_path dso_path, struct elf_file *shared)
+bool debuginfo_open_package(const struct elf_file *debug, struct dso_path dso_path, struct elf_file *package)
 {
-	const Elf_Data *link = elf_file_section_data(debug, ".gnu_debugaltlink");
-	const unsigned char *name_end = link ? memchr(link->d_buf, '\0', link->d_size) : NULL;
+	char path[PATH_MAX];
 
-	if (!name_end)
+	/* A skeleton gives its addresses by their places in this section. */
+	if (!elf_file_section(debug, ".debug_addr") && !elf_file_section(debug, ".zdebug_addr"))
 		return false;
-	const char *name = link->d_buf;
-	struct file_identity identity = { name_end + 1, link->d_size - strlen(name) - 1, 0 };
+	snprintf(path, sizeof path, "%s.dwp", basename(dso_path.path));
+	if (try_beside(dso_path, path, NULL, package))
+		return true;
+	snprintf(path, sizeof path, "%s.dwp", debug->path ? debug->path : "");
+	return debug->path && try_path(dso_path, path, NULL, package);
+}
 
-	return identity.id_length && (try_build_id(dso_path, &identity, shared) ||
-	                              (*name == '/' ? try_path(dso_path, name, &identity, shared)
-	                                            : try_beside(dso_path, name, &identity, shared)));
+bool debuginfo_open_path(struct dso_path dso_path, const char *path, struct elf_file *found)
+{
+	return try_path(dso_path, path, NULL, found);
 }

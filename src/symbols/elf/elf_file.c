@@ -1,11 +1,9 @@
 #include "src/symbols/elf/elf_file.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "src/base/text.h"
 #include "src/base/u64.h"
 
 /* libelf and libdw load string tables, symbol tables and notes whole, so their size is checked first. */
@@ -87,6 +85,7 @@ void elf_file_close(struct elf_file *binary)
 		close(binary->fd);
 	elf_end(binary->elf);
 	free(binary->image);
+	free(binary->path);
 	free(binary->segments.items);
 	*binary = (struct elf_file){ 0 };
 }
@@ -120,33 +119,6 @@ Elf_Data *elf_file_section_data(const struct elf_file *binary, const char *name)
 	                         : NULL;
 
 	return data && data->d_buf ? data : NULL;
-}
-
-static uint64_t expanded_size(const struct elf_file *binary, Elf_Scn *section, const GElf_Shdr *header)
-{
-	GElf_Chdr compressed;
-	uint64_t big_endian = 0;
-
-	if (header->sh_size > MAX_ELF_TABLE_BYTES)
-		return header->sh_flags & SHF_COMPRESSED ? MAX_ELF_BYTES : header->sh_size;
-	if (header->sh_flags & SHF_COMPRESSED)
-		return gelf_getchdr(section, &compressed) ? compressed.ch_size : 0;
-	/* The older kind of compressed section starts with "ZLIB" and its size. */
-	if (text_after(elf_file_section_name(binary, section), ".zdebug") &&
-	    pread(binary->fd, &big_endian, sizeof big_endian, (off_t)header->sh_offset + 4) > 0)
-		return be64toh(big_endian);
-	return header->sh_size;
-}
-
-uint64_t elf_file_debug_bytes(const struct elf_file *binary)
-{
-	uint64_t bytes = 0;
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
-		if (strstr(elf_file_section_name(binary, section), "debug_") && gelf_getshdr(section, &header))
-			bytes += min_u64(expanded_size(binary, section, &header), MAX_ELF_BYTES);
-	return bytes;
 }
 
 bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_t *address)

@@ -18,6 +18,7 @@ struct elf_file {
 	Elf *elf;
 	int fd; /* -1 for an image in memory. */
 	char *image; /* The image in memory, owned; or NULL. */
+	char *path; /* For a debug file, where it was found; owned. Otherwise NULL. */
 	ARRAY(GElf_Phdr) segments; /* The PT_LOAD segments. */
 	uint64_t start, end; /* The range of virtual addresses that the segments take, with the bss. */
 };
@@ -31,8 +32,6 @@ void elf_file_close(struct elf_file *binary);
 Elf_Scn *elf_file_section(const struct elf_file *binary, const char *name);
 Elf_Data *elf_file_section_data(const struct elf_file *binary, const char *name);
 const char *elf_file_section_name(const struct elf_file *binary, Elf_Scn *section);
-/* The memory that the debug sections take once they are decompressed. */
-uint64_t elf_file_debug_bytes(const struct elf_file *binary);
 
 /* Translates an offset in the file to a virtual address. */
 bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_t *address);

@@ -9,19 +9,21 @@
 #include "src/base/function_name.h"
 #include "src/base/range_map.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
+#include "src/symbols/dwarf/split_units.h"
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
 	MAX_NESTING = 256,
 	/* The most address ranges of one dso. Functions that are read after that have lines, but no inlined frames. */
-	MAX_RANGES = 1000000,
+	MAX_RANGES = 4000000,
+	ENTRIES_PER_FILE = 1000, /* In a search, opening a split unit counts as so many entries. */
 };
 
 struct compile_unit {
 	Dwarf_Die die;
-	bool was_read;
-	/* Below this address, the lines of code that the linker discarded mix with the real ones. */
-	uint64_t discarded_end;
+	struct unit_roots roots; /* Valid with `is_open`. */
+	bool is_open, was_read;
 	struct range_map scopes; /* The innermost inline_scope at each address. */
 };
 
@@ -32,6 +34,7 @@ struct inline_scope {
 };
 
 struct line_table {
+	struct split_units *split_units;
 	struct range_map by_address;
 	struct vector units, scopes; /* Owned. */
 	size_t range_count;
@@ -41,8 +44,7 @@ struct line_table {
  * Maps the addresses of a DWARF entry to `value`. Returns whether it has any code: what the linker has discarded stays
  * at address 0.
  */
-static bool put_ranges(struct line_table *lines, struct compile_unit *unit, struct range_map *ranges, Dwarf_Die *die,
-                       void *value)
+static bool put_ranges(struct line_table *lines, struct range_map *ranges, Dwarf_Die *die, void *value)
 {
 	struct range range = { .value = value };
 	Dwarf_Addr base = 0;
@@ -50,30 +52,31 @@ static bool put_ranges(struct line_table *lines, struct compile_unit *unit, stru
 
 	for (ptrdiff_t at = 0;
 	     lines->range_count < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
-		if (range.start > 0)
+		bool is_real = range.start > 0 && range.start < range.end;
+
+		if (is_real)
 			range_map_put(ranges, range);
-		else if (range.end > unit->discarded_end)
-			unit->discarded_end = range.end;
-		has_code |= range.start > 0;
+		has_code |= is_real;
 		lines->range_count++;
 	}
 	return has_code;
 }
 
-struct line_table *line_table_open(Dwarf *dwarf)
+struct line_table *line_table_open(Dwarf *dwarf, struct split_units *split_units)
 {
 	struct line_table *lines = alloc_zeroed(1, sizeof *lines);
 	struct compile_unit unit = { 0 };
 	uint8_t type = 0;
 
+	lines->split_units = split_units;
 	/* Asking for the split unit too would make libdw open any file that the binary names. */
 	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit.die, NULL) == 0;) {
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
+		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
 			continue;
 		struct compile_unit *kept = alloc_copy(&unit, sizeof unit);
 
 		vector_push(&lines->units, kept);
-		put_ranges(lines, kept, &lines->by_address, &kept->die, kept);
+		put_ranges(lines, &lines->by_address, &kept->die, kept);
 	}
 	return lines;
 }
@@ -90,6 +93,23 @@ void line_table_close(struct line_table *lines)
 	free(lines);
 }
 
+static struct unit_roots *roots_of(const struct line_table *lines, struct compile_unit *unit)
+{
+	if (!unit->is_open)
+		unit->roots = split_units_open(lines->split_units, &unit->die);
+	unit->is_open = true;
+	return &unit->roots;
+}
+
+bool line_table_unit_at(const struct line_table *lines, uint64_t address, Dwarf_Die *entries)
+{
+	const struct range *range = lines ? range_map_find(&lines->by_address, address) : NULL;
+
+	if (range)
+		*entries = roots_of(lines, range->value)->entries;
+	return range;
+}
+
 /* Reads the inlined functions below `parent`. Inner scopes come later, and so overwrite the ranges of outer ones. */
 static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwarf_Die *parent,
                         struct inline_scope *outer, int depth)
@@ -104,14 +124,14 @@ static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwa
 
 		if (tag == DW_TAG_inlined_subroutine) {
 			scope = alloc_copy(&(struct inline_scope){ die, outer }, sizeof *scope);
-			if (!put_ranges(lines, unit, &unit->scopes, &die, scope)) {
+			if (!put_ranges(lines, &unit->scopes, &die, scope)) {
 				free(scope);
 				continue;
 			}
 			vector_push(&lines->scopes, scope);
 		}
 		/* Skip the children of a discarded function: their small addresses may be those of real code. */
-		if (tag != DW_TAG_subprogram || put_ranges(lines, unit, &unit->scopes, &die, NULL) ||
+		if (tag != DW_TAG_subprogram || put_ranges(lines, &unit->scopes, &die, NULL) ||
 		    !(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
 			read_scopes(lines, unit, &die, scope, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
@@ -136,6 +156,7 @@ static const char *name_of(Dwarf_Die *die)
 {
 	const char *linkage_name = text_of(die, DW_AT_linkage_name);
 
+	linkage_name = linkage_name ? linkage_name : text_of(die, DW_AT_MIPS_linkage_name); /* Before DWARF 4. */
 	return linkage_name && *linkage_name == '_' && linkage_name[1] != '_' ? linkage_name : text_of(die, DW_AT_name);
 }
 
@@ -151,13 +172,14 @@ size_t line_table_find(struct line_table *lines, uint64_t address, struct source
 	if (!range)
 		return 1;
 	struct compile_unit *unit = range->value;
+	struct unit_roots *roots = roots_of(lines, unit);
 
 	if (!unit->was_read)
-		read_scopes(lines, unit, &unit->die, NULL, 0);
+		read_scopes(lines, unit, &roots->entries, NULL, 0);
 	unit->was_read = true;
-	Dwarf_Line *line = address < unit->discarded_end ? NULL : dwarf_getsrc_die(&unit->die, address);
+	Dwarf_Line *line = dwarf_getsrc_die(&roots->lines, address);
 
-	dwarf_getsrcfiles(&unit->die, &files, NULL);
+	dwarf_getsrcfiles(&roots->lines, &files, NULL);
 	dwarf_lineno(line, &number);
 	location = (struct source_location){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),
 		                             (uint32_t)number };
@@ -238,6 +260,13 @@ static bool search_below(struct inline_query *query, Dwarf_Die *parent, int dept
 	return false;
 }
 
+static bool search_unit(const struct line_table *lines, struct inline_query *query, struct compile_unit *unit)
+{
+	if (dwarf_hasattr(&unit->die, DW_AT_dwo_name) || dwarf_hasattr(&unit->die, DW_AT_GNU_dwo_name))
+		query->max_entries = delta_u64(ENTRIES_PER_FILE, query->max_entries);
+	return query->max_entries && search_below(query, &roots_of(lines, unit)->entries, 0);
+}
+
 bool line_table_has_inlined(const struct line_table *lines, struct inline_query query)
 {
 	if (!lines)
@@ -245,10 +274,10 @@ bool line_table_has_inlined(const struct line_table *lines, struct inline_query 
 	const struct range *range = range_map_find(&lines->by_address, query.first_address);
 	struct compile_unit *first = range ? range->value : NULL;
 
-	if (first && search_below(&query, &first->die, 0))
+	if (first && search_unit(lines, &query, first))
 		return true;
 	VECTOR_EACH (struct compile_unit, unit, &lines->units)
-		if (unit != first && search_below(&query, &unit->die, 0))
+		if (unit != first && search_unit(lines, &query, unit))
 			return true;
 	return false;
 }

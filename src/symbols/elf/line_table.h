@@ -9,6 +9,7 @@
 #include "src/model/profile.h"
 
 struct line_table;
+struct split_units;
 
 /* Where an address is in the source of one function. The strings are valid as long as the table. */
 struct source_location {
@@ -17,8 +18,8 @@ struct source_location {
 	uint32_t line;
 };
 
-/* The DWARF must outlive the table. */
-struct line_table *line_table_open(Dwarf *dwarf);
+/* The DWARF and its split units must outlive the table. */
+struct line_table *line_table_open(Dwarf *dwarf, struct split_units *split_units);
 void line_table_close(struct line_table *lines);
 
 /*
@@ -28,6 +29,8 @@ void line_table_close(struct line_table *lines);
 size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH]);
 /* The location's whole path, interned in `names`; or NULL. */
 const char *line_table_path(const struct source_location *location, struct string_pool *names);
+/* Finds the root of the entries of the compilation unit that holds an address. `lines` may be NULL. */
+bool line_table_unit_at(const struct line_table *lines, uint64_t address, Dwarf_Die *entries);
 
 struct inline_query {
 	const char *name; /* The function's name, as the user typed it. */

@@ -55,16 +55,11 @@ static bool find_below(Dwarf_Die *parent, uint64_t address, Dwarf_Die *found, in
 	return false;
 }
 
-static bool find_function(struct signature_reader *reader, Dwarf *dwarf)
+static bool find_function(struct signature_reader *reader, const struct dso *dso)
 {
 	uint64_t address = reader->symbol->address;
-	uint8_t type = 0;
 
-	for (Dwarf_CU *at = NULL; dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &reader->unit, NULL) == 0;)
-		if (type == DW_UT_compile && dwarf_haspc(&reader->unit, address) > 0 &&
-		    find_below(&reader->unit, address, &reader->die, 0))
-			return true;
-	return false;
+	return dso_find_unit(dso, address, &reader->unit) && find_below(&reader->unit, address, &reader->die, 0);
 }
 
 /* The entry that the compiler's copies of a function, or of a parameter, were made from. */
@@ -336,7 +331,7 @@ struct signature *signature_read(const struct dso *dso, const struct elf_symbol 
 		reader.machine = header.e_machine;
 	reader.function =
 		(struct described_function){ &reader.die, entry, calling_convention_registers(reader.machine, is_go) };
-	if (!find_function(&reader, dso->dwarf) || !describes_parameters(&reader)) {
+	if (!find_function(&reader, dso) || !describes_parameters(&reader)) {
 		add_raw_registers(signature, &reader.function.registers);
 		return signature;
 	}

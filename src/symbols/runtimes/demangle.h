@@ -3,5 +3,8 @@
 
 #include "src/base/string_pool.h"
 
-/* A name that is not mangled is copied. The symbol version (@...) is dropped, and a long name is cut. */
+/*
+ * A name that is not mangled is copied. The symbol version (@...) is dropped, but @plt stays. A name that is too long
+ * loses arguments, as name_elision.h says.
+ */
 void demangle(const char *mangled, char name[NAME_SIZE]);

@@ -7,7 +7,7 @@ bool source_link_can(const struct source_link *link, unsigned abilities)
 
 bool source_link_send(struct source_link *link, const struct command *command)
 {
-	if (link->has_ended && command->kind != COMMAND_READ_CODE) {
+	if (link->has_ended && command->kind != COMMAND_READ_CODE && command->kind != COMMAND_DOWNLOAD) {
 		messages_say(link->messages, "measuring is over; quit with q and start pfmtop again");
 		return false;
 	}

@@ -121,6 +121,8 @@ void profile_page_describe(const struct view *view, struct heading *heading)
 
 	stpcpy(heading->mode, sampling->query.recent ? "recent samples" : "all samples");
 	stpcpy(heading->note, sampling->query.credits_inlined ? "inlined apart" : "");
+	if (sampling->query.by_own && !sampling->query.by_self)
+		text_append(heading->note, sizeof heading->note, "%sown code", *heading->note ? ", " : "");
 	*heading->limits = '\0';
 	heading->threads = 0;
 	describe_focus(sampling, heading);
@@ -222,9 +224,33 @@ static void restart(struct view *view, int key)
 		source_link_send(&view->screen->link, &(struct command){ .kind = COMMAND_RESTART_SAMPLING });
 }
 
+static void allow_downloads(struct view *view, int key)
+{
+	if (view->screen->sampling.shown)
+		source_link_send(&view->screen->link, &(struct command){ .kind = COMMAND_DOWNLOAD });
+	else
+		messages_say(&view->screen->messages, "there are no samples yet; press N again once they show");
+}
+
+/* With waits, the own code comes first by default. */
+static void toggle_own(struct view *view, int key)
+{
+	struct sampling_control *sampling = &view->screen->sampling;
+
+	if (sampling_has_waits(sampling_control_settings(sampling))) {
+		sampling->query.by_self ^= true;
+	} else {
+		sampling->query.by_own = !sampling->query.by_own || sampling->query.by_self;
+		sampling->query.by_self = false;
+	}
+	view->cursor.is_pinned &= view->type != &profile_view;
+}
+
 static const struct action actions[] = {
 	{ "each call", "t", NEEDS_PROBES, "measure each call of the function", .run = measure_calls },
 	{ "recent", "m", NEEDS_NOTHING, "all samples, or the recent ones", .run = toggle_recent },
+	{ "own code", "u", NEEDS_NOTHING, "count for your own code, or for the innermost", .run = toggle_own },
+	{ "names", "N", NEEDS_SAMPLING, "download missing debug files, by debuginfod", .run = allow_downloads },
 	{ "restart", "r", NEEDS_SAMPLING, "restart sampling that has stopped", .run = restart },
 	{ NULL, "J", NEEDS_SIGNALS, "ask a JVM for its map, after confirmation", .run = jvm_request_ask },
 	{ .run = NULL },
@@ -232,7 +258,7 @@ static const struct action actions[] = {
 
 static const struct help_term terms[] = {
 	{ "SELF%", "the share of the samples that fell in this very code" },
-	{ "OWN%", "the same with the kernel's and the C library's part of it" },
+	{ "OWN%", "the same with the kernel's and the libraries' part of it" },
 	{ "TOTAL%", "the same with all that it calls; > if callers are missing" },
 	{ "MODULE+0x...", "a function without a name, by where it starts" },
 	{ "lost, held back", "samples that found no room; pauses that the kernel imposed" },

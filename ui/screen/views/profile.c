@@ -246,17 +246,6 @@ static void choose_order(struct view *view, int key)
 	view->cursor.is_pinned = false;
 }
 
-static void toggle_own(struct view *view, int key)
-{
-	struct sampling_control *sampling = &view->screen->sampling;
-
-	if (sampling_has_waits(sampling_control_settings(sampling)))
-		sampling->query.by_self ^= true;
-	else
-		messages_say(&view->screen->messages, "this profile has no waits; o adds them");
-	view->cursor.is_pinned = false;
-}
-
 /* One of `frequency` and `period` is 0. */
 static void set_rate(struct view *view, uint64_t frequency, uint64_t period)
 {
@@ -366,7 +355,6 @@ static const struct action actions[] = {
 	{ "event", "e", NEEDS_SAMPLING, "sample another event, from the catalog", .run = events_open },
 	{ "rate", "F P", NEEDS_SAMPLING, "change the frequency, or the period", .run = ask_rate },
 	{ "waits", "o", NEEDS_SAMPLING, "all wall time, then blocked time, then CPU time", .run = next_kind_of_time },
-	{ "own code", "u", NEEDS_NOTHING, "count waits for your own code, or for the innermost", .run = toggle_own },
 	{ "data", "D", NEEDS_SAMPLING, "which data is touched, or back", .run = toggle_data },
 	{ "buffers", "B", NEEDS_SAMPLING, "drain, restart or stop full buffers", .run = next_buffer_policy },
 	{ "anew", "z", NEEDS_SAMPLING, "begin the profile anew", .run = begin_anew },

@@ -19,6 +19,7 @@ void profile_rows_explain(const struct canvas *canvas, const struct profile_cont
 	enum symbol_kind kind = row->symbol ? row->symbol->kind : SYMBOL_UNNAMED;
 	char text[3 * NAME_SIZE] = "";
 	const char *meaning = row->symbol ? profile_summary_explain_frame(context->profile, row->symbol) : NULL;
+	const char *lack = row->symbol ? profile_summary_lack(module, kind != SYMBOL_UNNAMED) : module->remark;
 	char more[256];
 
 	if (meaning) {
@@ -31,8 +32,10 @@ void profile_rows_explain(const struct canvas *canvas, const struct profile_cont
 		            module->name, *more ? ": " : "", more);
 	} else if (row->file) {
 		text_append(text, sizeof text, "%s:%u in %s", row->file, row->line, module->name);
-	} else if (*module->remark && (kind == SYMBOL_UNNAMED || context->query.by == BY_LINE)) {
-		text_append(text, sizeof text, "%s: %s", module->name, module->remark);
+		if (profile_lacks_inlined(module))
+			text_append(text, sizeof text, ": %s", module->remark);
+	} else if (*lack && (kind == SYMBOL_UNNAMED || context->query.by == BY_LINE)) {
+		text_append(text, sizeof text, "%s: %s", module->name, lack);
 	} else if (kind == SYMBOL_INLINED && !context->query.credits_inlined) {
 		text_append(text, sizeof text,
 		            "inlined, so its samples count for the function around it; I counts them here");

@@ -4,7 +4,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/key_map.h"
-#include "src/base/text.h"
+#include "ui/table/profile/own_code.h"
 
 /* The samples of one line or one instruction. */
 struct code_weights {
@@ -14,7 +14,7 @@ struct code_weights {
 
 struct listing_builder {
 	const struct annotation *code;
-	bool with_instructions;
+	bool with_instructions, by_own;
 	struct key_map lines; /* From a file and a line number to the index in `code->lines` plus 1. */
 	struct code_weights *weights;
 };
@@ -30,6 +30,7 @@ static void count_stack(struct listing_builder *builder, const struct profile *p
 	const struct annotation *code = builder->code;
 	const struct frame *frames[MAX_STACK_FRAMES];
 	size_t depth = profile_stack_frames(profile, stack, frames);
+	const struct frame *own = builder->by_own ? own_code_line(profile, frames[0]) : frames[0];
 
 	for (size_t i = 0; i < depth; i++) {
 		if (profile_outermost(profile, frames[i])->symbol != code->symbol)
@@ -41,8 +42,10 @@ static void count_stack(struct listing_builder *builder, const struct profile *p
 							    sizeof *code->instructions.items, frames[i]->address)
 		                                  : find_line(builder, frames[i]->file, frames[i]->line)];
 
-		if (i == 0)
+		if (frames[i] == own) {
 			profile_add_weights(&weights->self, &stack->weights);
+			own = NULL; /* With recursion the frame comes again. */
+		}
 		if (weights->last_stack != stack)
 			profile_add_weights(&weights->total, &stack->weights);
 		weights->last_stack = stack;
@@ -86,7 +89,7 @@ static void list_instructions(const struct listing_builder *builder, struct code
 void code_listing_build(struct code_listing *listing, const struct profile *profile, const struct profile_query *query,
                         const struct annotation *code, bool with_instructions)
 {
-	struct listing_builder builder = { code, with_instructions,
+	struct listing_builder builder = { code, with_instructions, query->by_own,
 		                           .weights = alloc_zeroed(1 + code->lines.count + code->instructions.count,
 		                                                   sizeof(struct code_weights)) };
 
@@ -102,12 +105,6 @@ void code_listing_build(struct code_listing *listing, const struct profile *prof
 	(with_instructions ? list_instructions : list_lines)(&builder, listing);
 	key_map_free(&builder.lines);
 	free(builder.weights);
-}
-
-static bool is_of_a_library(const char *file)
-{
-	return file &&
-	       (text_after(file, "/usr/include/") || text_after(file, "/usr/lib/") || text_after(file, "/rustc/"));
 }
 
 size_t code_listing_hottest(const struct code_listing *listing, const struct profile_query *query, const char *file,
@@ -137,10 +134,10 @@ size_t code_listing_hottest_user_line(const struct code_listing *listing, const 
 	size_t hottest = code_listing_hottest(listing, query, NULL, 0);
 	double best = 0;
 
-	if (listing->rows.count == 0 || !is_of_a_library(rows[hottest].file))
+	if (listing->rows.count == 0 || !own_code_is_library_file(rows[hottest].file))
 		return hottest;
 	for (size_t i = 0; i < listing->rows.count; i++) {
-		if (rows[i].kind == CODE_LISTING_LINE && !is_of_a_library(rows[i].file) &&
+		if (rows[i].kind == CODE_LISTING_LINE && !own_code_is_library_file(rows[i].file) &&
 		    profile_query_weight(query, &rows[i].total) > best) {
 			best = profile_query_weight(query, &rows[i].total);
 			hottest = i;

@@ -130,7 +130,7 @@ static void fold(struct hotspots *list, struct own_sums *sums, const struct prof
 	for (size_t i = 0; i < depth; i++)
 		if (profile->symbols.items[frames[i]->symbol].kind != SYMBOL_GAP)
 			credit(list, row_of_frame(profile, frames[i], query->by), stack, false);
-	if (sampling_has_waits(&profile->sampling))
+	if (profile_query_has_own(query, profile))
 		credit_own(list, sums, query, stack, frames, depth);
 }
 
@@ -246,7 +246,9 @@ static void fold_function(struct function_hotspots *lists, const struct profile 
 	     frame = &profile->frames.items[frame->inlined_into])
 		holds_sample |= frame->symbol == function;
 	if (holds_sample && frames[0]->file)
-		credit(&lists->lines, row_of_frame(profile, frames[0], BY_LINE), stack, true);
+		credit(&lists->lines,
+		       row_of_frame(profile, query->by_own ? own_code_line(profile, frames[0]) : frames[0], BY_LINE),
+		       stack, true);
 	for (size_t i = 0; i < depth; i++) {
 		if (frames[i]->symbol != function)
 			continue;

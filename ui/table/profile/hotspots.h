@@ -1,8 +1,8 @@
 /*
  * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread, process or datum (a
  * variable or region of memory), and sorted with the hottest first. A row's self weight is of the samples taken in it,
- * and its total includes what it called. In a profile with waits, a row of code also has an own weight: that of the
- * stacks in which it is the user's own function, as own_code.h finds it.
+ * and its total includes what it called. In a profile with waits, or on request, a row of code also has an own
+ * weight: that of the stacks in which it is the user's own code, as own_code.h finds it.
  */
 #pragma once
 

@@ -11,6 +11,33 @@ void own_code_free(struct own_code *code)
 	free(code->owners);
 }
 
+bool own_code_is_library_file(const char *file)
+{
+	static const char *const prefixes[] = { "/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/lib64/",
+		                                "/usr/bin/../",  "/usr/local/go/",      "/rustc/",   "/rust/deps/" };
+	static const char *const parts[] = { "/include/c++/",         "/lib/gcc/",         "/lib/clang/",
+		                             "/sysroot/usr/include/", "/.cargo/registry/", "/.cargo/git/",
+		                             "/lib/rustlib/",         "/pkg/mod/",         "/site-packages/",
+		                             "/node_modules/" };
+
+	for (size_t i = 0; file && i < COUNT_OF(prefixes); i++)
+		if (strncmp(file, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	for (size_t i = 0; file && i < COUNT_OF(parts); i++)
+		if (strstr(file, parts[i]))
+			return true;
+	return false;
+}
+
+const struct frame *own_code_line(const struct profile *profile, const struct frame *frame)
+{
+	const struct frame *host = frame;
+
+	while (host->inlined_into && own_code_is_library_file(host->file))
+		host = &profile->frames.items[host->inlined_into];
+	return host->file && !own_code_is_library_file(host->file) ? host : frame;
+}
+
 /* The kernel's modules, and those of frames that are only names, are in brackets. Generated code is the user's. */
 static bool is_outside_process(const struct profile *profile, const struct frame *frame)
 {
@@ -34,7 +61,10 @@ static enum frame_owner owner_of(struct own_code *code, const struct frame *fram
 
 		*known = (unsigned char)(1 + wait_rules_frame_owner(&named, position));
 	}
-	return (enum frame_owner)(*known - 1);
+	enum frame_owner owner = (enum frame_owner)(*known - 1);
+	bool goes_by_file = owner == OWNER_USER && !sampling_has_waits(&profile->sampling);
+
+	return goes_by_file && own_code_is_library_file(frame->file) ? OWNER_RUNTIME : owner;
 }
 
 size_t own_code_find(struct own_code *code, const struct frame *const *frames, size_t depth)

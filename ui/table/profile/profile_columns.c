@@ -253,9 +253,14 @@ static struct cell read_mostly_in(const struct table_column *column, const void 
 	const struct hotspot *hotspot = row;
 	const char *name = hotspot->mostly_in ? hotspot->mostly_in->name : "running";
 	bool is_wait = profile_of(column)->sampling.polls_waits && *name == '[';
+	char shortened[NAME_SIZE];
 
 	if (hotspot->own.samples == 0 || (hotspot->mostly_in && hotspot->mostly_in == hotspot->symbol))
 		return cell_text(NULL);
+	if (!is_wait && (column->options.audience & AUDIENCE_PEOPLE)) {
+		function_name_shorten(name, column->width, shortened, sizeof shortened);
+		return cell_format("%s", shortened);
+	}
 	return is_wait ? cell_format("%.*s", (int)strlen(name + 1) - 1, name + 1) : cell_text(name);
 }
 
@@ -463,7 +468,9 @@ static struct cell read_estimates(const struct table_column *column, const void 
 	cell_add(&names, NULL, cell_if(profile->status.missed.state == VALUE_ESTIMATED, cell_text("missed_pct")));
 	cell_add(&names, NULL, cell_if(are_estimates(column), cell_text("self")));
 	cell_add(&names, NULL,
-	         cell_if(are_estimates(column) && sampling_has_waits(&profile->sampling), cell_text("own")));
+	         cell_if(are_estimates(column) &&
+	                         (sampling_has_waits(&profile->sampling) || context_of(column)->query.by_own),
+	                 cell_text("own")));
 	cell_add(&names, NULL, cell_if(are_estimates(column) || !knows_totals, cell_text("total")));
 	return names;
 }
@@ -520,11 +527,10 @@ static const struct column_spec sampling_specs[] = {
 static unsigned variant_of(enum profile_table table, const struct profile_context *context)
 {
 	const struct profile_query *query = &context->query;
-	unsigned of_query =
-		(query->recent ? RECENT : 0) | (query->is_diff ? DIFF : 0) | (query->by == BY_LINE ? OF_LINES : 0) |
-		(query->by == BY_DATA ? OF_DATA : 0) |
-		(profile_query_is_by_own(&(struct profile_query){ .by = query->by }, context->profile) ? WITH_OWN : 0) |
-		(profile_query_is_by_own(query, context->profile) ? BY_OWN : 0);
+	unsigned of_query = (query->recent ? RECENT : 0) | (query->is_diff ? DIFF : 0) |
+	                    (query->by == BY_LINE ? OF_LINES : 0) | (query->by == BY_DATA ? OF_DATA : 0) |
+	                    (profile_query_has_own(query, context->profile) ? WITH_OWN : 0) |
+	                    (profile_query_is_by_own(query, context->profile) ? BY_OWN : 0);
 
 	return 1U << table | (table == PROFILE_HOTSPOTS ? of_query : 0) |
 	       (context->profile->status.per_cpu ? PER_CPU : 0);

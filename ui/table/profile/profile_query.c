@@ -40,15 +40,20 @@ const struct stack *profile_query_next(const struct profile_query *query, const 
 bool profile_query_equals(const struct profile_query *a, const struct profile_query *b)
 {
 	return a->by == b->by && a->recent == b->recent && a->by_total == b->by_total && a->is_diff == b->is_diff &&
-	       a->by_self == b->by_self && a->credits_inlined == b->credits_inlined && a->only_pid == b->only_pid &&
-	       a->only_tid == b->only_tid && strcmp(a->only_group, b->only_group) == 0 &&
+	       a->by_self == b->by_self && a->by_own == b->by_own && a->credits_inlined == b->credits_inlined &&
+	       a->only_pid == b->only_pid && a->only_tid == b->only_tid && strcmp(a->only_group, b->only_group) == 0 &&
 	       a->group_pids == b->group_pids && a->only_datum == b->only_datum && a->only_module == b->only_module &&
 	       strcmp(a->filter, b->filter) == 0;
 }
 
+bool profile_query_has_own(const struct profile_query *query, const struct profile *profile)
+{
+	return query->by <= BY_LINE && (query->by_own || sampling_has_waits(&profile->sampling));
+}
+
 bool profile_query_is_by_own(const struct profile_query *query, const struct profile *profile)
 {
-	return !query->by_self && query->by <= BY_LINE && sampling_has_waits(&profile->sampling);
+	return !query->by_self && profile_query_has_own(query, profile);
 }
 
 bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile)

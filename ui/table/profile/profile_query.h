@@ -23,6 +23,7 @@ struct profile_query {
 	bool recent; /* Use the weights that decay with time. */
 	bool by_total; /* Sort by the total weight, and not by the self weight. */
 	bool by_self; /* Even in a profile with waits, go by the self weight and not by the own weight. */
+	bool by_own; /* Even in a profile without waits, the rows have own weights. */
 	bool is_diff; /* The profile is from profile_diff_create(), and a row weighs as much as it has changed. */
 	bool credits_inlined; /* A sample counts for the inlined function, and not for the one that it is inlined into.
 	                       */
@@ -37,7 +38,8 @@ struct profile_query {
 bool profile_query_includes(const struct profile_query *query, const struct profile *profile,
                             const struct stack *stack);
 bool profile_query_equals(const struct profile_query *a, const struct profile_query *b);
-/* Whether the own weight, which hotspots.h explains, takes the place of the self weight. */
+/* Whether the rows have an own weight, which hotspots.h explains, and whether that takes the self weight's place. */
+bool profile_query_has_own(const struct profile_query *query, const struct profile *profile);
 bool profile_query_is_by_own(const struct profile_query *query, const struct profile *profile);
 /* False if the rows' totals are only lower bounds, because stacks lack callers. */
 bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile);

@@ -182,26 +182,44 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
 		add_number(phrases, "overshoot %s", status->counts.overshoot, UNIT_COUNT);
 }
 
+const char *profile_summary_lack(const struct profile_module *module, bool has_name)
+{
+	if (*module->remark || !*module->name || *module->name == '[')
+		return module->remark;
+	return has_name ? "some of its code has no lines, such as stubs, code that the compiler has added, or files "
+	                  "built "
+	                  "without -g; build all of it with -g"
+	                : "some of its functions have no symbols; link it without -x, and do not strip it";
+}
+
 static void advise_on_modules(const struct profile *profile, enum profile_grouping by, struct vector *advice)
 {
-	double *unnamed_samples = alloc_zeroed(profile->modules.count, sizeof *unnamed_samples);
+	struct {
+		double unnamed, lacking; /* Samples without a function, and without all that the rows are to show. */
+	} *samples = alloc_zeroed(profile->modules.count, sizeof *samples);
+	double least = noteworthy_share * (double)profile->samples;
 
 	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
 		const struct frame *frame =
 			profile_outermost(profile, &profile->frames.items[profile->nodes.items[stack->node].frame]);
 		const struct symbol *symbol = &profile->symbols.items[frame->symbol];
 
-		if (symbol->kind == SYMBOL_UNNAMED || (by == BY_LINE && !frame->file))
-			unnamed_samples[symbol->module] += stack->weights.samples;
+		if (symbol->kind == SYMBOL_UNNAMED)
+			samples[symbol->module].unnamed += stack->weights.samples;
+		if (symbol->kind == SYMBOL_UNNAMED ||
+		    (by == BY_LINE && (!frame->file || profile_lacks_inlined(&profile->modules.items[symbol->module]))))
+			samples[symbol->module].lacking += stack->weights.samples;
 	}
-	for (size_t i = 1; i < profile->modules.count; i++)
-		if (strcmp(profile->modules.items[i].name, WAITING_MODULE) == 0 && *profile->modules.items[i].remark)
-			vector_push(advice, alloc_string(profile->modules.items[i].remark));
-		else if (unnamed_samples[i] > noteworthy_share * (double)profile->samples &&
-		         *profile->modules.items[i].remark)
-			vector_push(advice, alloc_format("%s: %s", profile->modules.items[i].name,
-			                                 profile->modules.items[i].remark));
-	free(unnamed_samples);
+	for (size_t i = 1; i < profile->modules.count; i++) {
+		const struct profile_module *module = &profile->modules.items[i];
+		const char *lack = profile_summary_lack(module, samples[i].unnamed <= least && by == BY_LINE);
+
+		if (strcmp(module->name, WAITING_MODULE) == 0 && *module->remark)
+			vector_push(advice, alloc_string(module->remark));
+		else if (samples[i].lacking > least && *lack)
+			vector_push(advice, alloc_format("%s: %s", module->name, lack));
+	}
+	free(samples);
 }
 
 static void advise_on_gaps(const struct profile *profile, struct vector *advice)

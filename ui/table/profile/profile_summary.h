@@ -37,3 +37,5 @@ void profile_summary_datum(const struct profile *profile, const struct profile_q
                            char *text, size_t size);
 /* The rate in Hz; the lowest, if the kernel has lowered it during the run. 0 for a fixed period. */
 uint64_t profile_summary_frequency(const struct profile *profile);
+/* Why code of a module has no name, or with `has_name` no line, and the remedy; or empty. */
+const char *profile_summary_lack(const struct profile_module *module, bool has_name);

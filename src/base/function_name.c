@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/base/name_match.h"
 #include "src/base/string_pool.h"
 #include "src/base/text.h"
 
@@ -42,7 +43,7 @@ void function_name_strip_arguments(const char *name, char *shortened, size_t siz
 			text_append(shortened, size, "%s", *at == '<' ? "<>" : "()");
 		else
 			text_append(shortened, size, "%.*s", signs ? (int)signs : 1, at);
-		follows_name = end || signs || !strchr(" :<(", *at);
+		follows_name = end || signs || !strchr(" :<(.", *at);
 		at = end ? end : at + (signs ? signs : 1);
 	}
 }
@@ -74,24 +75,7 @@ void function_name_shorten(const char *name, int width, char *shortened, size_t 
 		drop_dotted_scopes(shortened, width);
 }
 
-static bool starts_with_name(const char *text, const char *name)
-{
-	const char *rest = text_after(text, name);
-
-	return rest && (!*rest || *rest == '(' || strcmp(rest, "<>") == 0 || text_after(rest, "<>("));
-}
-
 int function_name_match_rank(const char *name, const char *typed)
 {
-	char shortened[NAME_SIZE];
-
-	if (strcmp(name, typed) == 0)
-		return 3;
-	function_name_strip_arguments(name, shortened, sizeof shortened);
-	if (starts_with_name(name, typed) || starts_with_name(shortened, typed))
-		return 2;
-	for (const char *scope = shortened; (scope = strstr(scope, "::"));)
-		if (starts_with_name(scope += 2, typed))
-			return 1;
-	return 0;
+	return name_match_rank(name, typed);
 }

@@ -10,8 +10,5 @@ void function_name_strip_arguments(const char *name, char *shortened, size_t siz
  * be too wide.
  */
 void function_name_shorten(const char *name, int width, char *shortened, size_t size);
-/*
- * How well typed text names a function: 3 if exactly, 2 if it only leaves out template arguments or parameters, 1 if it
- * also leaves out scopes, and 0 if not at all.
- */
+/* As name_match_rank(). */
 int function_name_match_rank(const char *name, const char *typed);

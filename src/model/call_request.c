@@ -53,7 +53,7 @@ static bool add_function(struct call_request *request, const char *typed, struct
 
 bool call_request_add_functions(struct call_request *request, const char *typed, struct error *err)
 {
-	const char *separators = strpbrk(typed, "(</") || strstr(typed, "operator") ? "" : " ,";
+	const char *separators = strpbrk(typed, "(<[{/") || strstr(typed, "operator") ? "" : " ,";
 	bool is_added = true;
 
 	do {

@@ -169,12 +169,12 @@ static void print_final(struct report *report, bool is_last)
 	const char *function = report->setup.function;
 	struct profile_query query = *report->setup.query;
 	struct vector advice = { 0 };
-	struct error missing;
+	struct error missing = { 0 };
 	uint32_t symbol = function ? hotspots_find_function(state->profile, function, &missing) : 0;
 
 	if (function && !symbol && is_last)
 		report->refusal = missing;
-	else if (function && !symbol)
+	else if (*missing.message)
 		report_notice(report, missing.message);
 	query.recent = false;
 	profile_report_print(&report->printer, state->profile, &query, symbol, state->code);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/function_name.h"
+#include "src/base/name_match.h"
 #include "src/base/text.h"
 #include "ui/table/profile/own_code.h"
 
@@ -300,12 +301,42 @@ void hotspots_name(const struct profile *profile, const struct hotspot *row, cha
 		         row->symbol ? row->symbol->name : profile->modules.items[row->module].name);
 }
 
-/* The typed name may begin with the module's and a colon. */
+/* The typed name may begin with the module's and a colon. Names of scripts' functions may have colons of their own. */
 static int match_rank(const struct profile *profile, const struct symbol *symbol, const char *typed)
 {
-	const char *rest = text_after(typed, profile->modules.items[symbol->module].name);
+	const char *name = name_match_after_module(typed);
+	const char *module = profile->modules.items[symbol->module].name;
 
-	return function_name_match_rank(symbol->name, rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : typed);
+	if (name == typed || !name_match_is_module(module, typed, (size_t)(name - 1 - typed)) || name[-1] != ':')
+		name = typed;
+	int rank = name_match_rank(symbol->name, name);
+
+	/* The version of strlen that runs goes before the stub through which it is called. */
+	return name_match_is_version(symbol->name, name) ? NAME_MATCH_EXACT - 1 : rank;
+}
+
+static void list_other_matches(const struct profile *profile, const struct hotspots *list, const char *typed,
+                               uint32_t found, struct error *remark)
+{
+	enum {
+		MAX_LISTED = 4,
+		LISTED_WIDTH = 120,
+	};
+	int best = match_rank(profile, &profile->symbols.items[found], typed);
+	char listed[sizeof remark->message] = "";
+	char name[NAME_SIZE];
+	size_t count = 0;
+
+	for (const struct hotspot *row = list->rows.items; row < list->rows.items + list->rows.count; row++) {
+		if (row->key == found || match_rank(profile, row->symbol, typed) != best || ++count > MAX_LISTED)
+			continue;
+		function_name_shorten(row->symbol->name, LISTED_WIDTH, name, sizeof name);
+		text_append(listed, sizeof listed, "%s%s:%s", count > 1 ? ", " : "",
+		            profile->modules.items[row->symbol->module].name, name);
+	}
+	if (count)
+		error_set(remark, "%zu functions have that name, and the busiest is shown; give another in full: %s%s",
+		          count + 1, listed, count > MAX_LISTED ? ", ..." : "");
 }
 
 static void refuse_function(const struct profile *profile, const char *typed, struct error *err)
@@ -343,6 +374,8 @@ uint32_t hotspots_find_function(const struct profile *profile, const char *typed
 		found = rank > best ? (uint32_t)list.rows.items[i].key : found;
 		best = rank > best ? rank : best;
 	}
+	if (found)
+		list_other_matches(profile, &list, typed, found, err);
 	hotspots_free(&list);
 	if (!found)
 		refuse_function(profile, typed, err);

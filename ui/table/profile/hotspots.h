@@ -59,7 +59,7 @@ void hotspots_free_function(struct function_hotspots *lists);
 /* The name of the row's function, module, thread or datum, or its FILE:LINE. */
 void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE]);
 /*
- * The symbol of the busiest function with this name, which may lack its scopes, template arguments and parameters, or
- * follow "MODULE:". If there is none, 0 and an error that suggests the nearest name.
+ * The symbol of the busiest function that a typed name fits best, which may follow "MODULE:". If others fit as well,
+ * `err` lists them. If there is none, 0 and an error that suggests the nearest name.
  */
 uint32_t hotspots_find_function(const struct profile *profile, const char *typed, struct error *err);

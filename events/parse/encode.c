@@ -1,14 +1,12 @@
 #include "events/parse/encode.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/parse/breakpoint.h"
 #include "events/parse/errata.h"
 #include "events/parse/generic.h"
 #include "events/parse/libpfm.h"
@@ -32,11 +30,15 @@ size_t encode_base_length(const char *name)
 {
 	size_t length = strlen(name);
 	/* After a breakpoint, :W is the kind of access and not a modifier. */
-	const char *letters = text_after(name, "mem:") ? "uUkKh" : MODIFIERS;
+	bool is_breakpoint = text_after(name, "mem:");
+	const char *letters = is_breakpoint ? "uUkKh" : MODIFIERS;
 
 	for (size_t end = length; end > 0; end--) {
 		if (name[end - 1] == '/')
 			return end;
+		/* In mem:k and mem:limits::k, the letter is a variable's name. */
+		if (is_breakpoint && name[end - 1] == ':' && (end == strlen("mem:") || name[end - 2] == ':'))
+			break;
 		if (name[end - 1] == ':' && end < length)
 			length = end - 1;
 		else if (!strchr(letters, name[end - 1]))
@@ -111,34 +113,6 @@ static enum encode_result encode_raw(const struct vector *pmus, const char *base
 	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%" PRIx64,
 	         config);
 	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%" PRIx64, config);
-	return ENCODE_DONE;
-}
-
-static enum encode_result encode_breakpoint(const struct vector *pmus, const char *base, struct encoding *encoding,
-                                            struct error *err)
-{
-	const char *text = text_after(base, "mem:");
-	char *end = NULL;
-
-	if (!text)
-		return ENCODE_UNKNOWN;
-	errno = 0;
-	uint64_t address = strtoull(text, &end, text_after(text, "0x") ? 16 : 10);
-	bool has_address = isdigit((unsigned char)*text) && !errno;
-	uint64_t length = *end == '/' ? strtoull(end + 1, &end, 10) : 0;
-	const char *access = *end == ':' ? end + 1 : "rw";
-
-	if (!has_address || (*end && *end != ':') || !*access || access[strspn(access, "rwxRWX")])
-		return to_result(error_usage(
-			err, "cannot encode the event '%s'; write it as mem:0xADDRESS[/LENGTH][:w|rw|x]", base));
-	uint32_t type = (strpbrk(access, "rR") ? HW_BREAKPOINT_R : 0) | (strpbrk(access, "wW") ? HW_BREAKPOINT_W : 0) |
-	                (strpbrk(access, "xX") ? HW_BREAKPOINT_X : 0);
-
-	if (!length)
-		length = type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
-	encoding->code = (struct event_code){ PERF_TYPE_BREAKPOINT, type, .config1 = address, .config2 = length };
-	snprintf(encoding->description, sizeof encoding->description,
-	         "accesses (%.3s) to the address 0x%" PRIx64 "; each costs the thread a trap", access, address);
 	return ENCODE_DONE;
 }
 
@@ -307,7 +281,7 @@ static enum encode_result encode_base(const struct vector *pmus, const char *nam
 {
 	static enum encode_result (*const spellings[])(const struct vector *, const char *, struct encoding *,
 	                                               struct error *) = {
-		encode_breakpoint, encode_by_pmu,    encode_generic, encode_figure,
+		breakpoint_encode, encode_by_pmu,    encode_generic, encode_figure,
 		encode_raw,        encode_by_libpfm, encode_bare,    encode_tracepoint,
 	};
 	char *base = text_trimmed(name, length);
@@ -382,6 +356,10 @@ void encode_describe(const struct vector *pmus, const char *name, char *text, si
 		snprintf(text, size, "none, since it is read from /proc");
 		return;
 	}
+	if (*encoding.watched_name) {
+		snprintf(text, size, "a breakpoint at the address of %s", encoding.watched_name);
+		return;
+	}
 	snprintf(text, size, "type %" PRIu32 ", config 0x%" PRIx64, code->type, code->config);
 	if (code->config1)
 		text_append(text, size, ", config1 0x%" PRIx64, code->config1);
@@ -393,5 +371,6 @@ void encode_describe(const struct vector *pmus, const char *name, char *text, si
 
 bool encode_is_pattern(const char *name)
 {
-	return strpbrk(name, TRACEPOINT_WILDCARDS) && strchr(name, ':') && !strstr(name, "::") && !strchr(name, '/');
+	return !text_after(name, "mem:") && strpbrk(name, TRACEPOINT_WILDCARDS) && strchr(name, ':') &&
+	       !strstr(name, "::") && !strchr(name, '/');
 }

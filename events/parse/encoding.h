@@ -24,6 +24,9 @@ struct encoding {
 	char core_terms[EVENT_NAME_SIZE]; /* If not empty, terms that each core PMU encodes in its own way. */
 	/* If not empty, the uncore boxes that count the event (see uncore.h), and the terms that each box encodes. */
 	char boxes[PMU_NAME_SIZE], box_terms[EVENT_NAME_SIZE];
+	/* If not empty, the variable or function that a breakpoint goes on, and whether an offset follows it. */
+	char watched_name[EVENT_NAME_SIZE];
+	bool watches_part;
 	bool is_misspelt; /* After a failure: it is worth suggesting other names. */
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "events/catalog/suggest.h"
+#include "events/parse/breakpoint.h"
 #include "events/parse/encode.h"
 #include "events/parse/generic.h"
 #include "events/parse/uncore.h"
@@ -15,6 +16,7 @@
 #include "src/base/text.h"
 #include "src/collect/engine_choice.h"
 #include "src/collect/tasks/target_match.h"
+#include "src/collect/watched_name.h"
 #include "src/os/cpu_model.h"
 #include "src/os/procfs.h"
 #include "src/os/task_acct.h"
@@ -262,6 +264,22 @@ static bool may_be_filtered(const struct event *event, const struct generic_even
 	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
 }
 
+static bool place_breakpoint(struct resolver *resolver, struct encoding *encoding, struct error *why)
+{
+	struct watched_name name = { encoding->watched_name, .is_code = breakpoint_is_on_code(encoding) };
+
+	if (!watched_name_find(&name, resolver->target, resolver->command_pid, why) ||
+	    !breakpoint_place(encoding, name.address, name.size, why))
+		return false;
+	if (name.needs_fixed_addresses && !resolver->fixes_addresses)
+		vector_push(
+			&resolver->notices,
+			alloc_string("the command's addresses are not randomized, so that it can be watched from its "
+		                     "start; attach with -p to keep them random"));
+	resolver->fixes_addresses |= name.needs_fixed_addresses;
+	return true;
+}
+
 static bool resolve_name(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
                          struct error *err)
 {
@@ -274,6 +292,8 @@ static bool resolve_name(struct resolver *resolver, const char *name, enum resol
 			suggest_remedy(resolver_catalog(resolver), name, err);
 		return false;
 	}
+	if (*encoding.watched_name && !place_breakpoint(resolver, &encoding, err))
+		return false;
 	const struct generic_event *generic = generic_find(encoding.code);
 
 	*event = (struct event){ .is_clock = generic && generic->is_clock,

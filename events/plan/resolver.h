@@ -15,6 +15,9 @@ struct resolver {
 	bool kernel_mode; /* Counters may count in kernel mode too. */
 	bool may_count_all; /* The target is a command or named tasks, and counters open on all of them. */
 	bool tracepoints_open;
+	pid_t command_pid; /* For the caller to set once the target's command has been started. */
+	bool fixes_addresses; /* An event's address holds only if the command is started with addresses that are not
+	                         random. */
 	unsigned last_id;
 	struct vector pmus;
 	struct vector kept; /* Owns memory that events point to, so the resolver must outlive their counters. */

@@ -82,7 +82,8 @@ static void add_values(struct analysed_process *process, struct call_evidence *e
 
 	if (!signature)
 		return;
-	call_values_add_arguments(&evidence->detail, signature, copy ? &copy->record->sample : NULL, &process->memory);
+	call_values_add_arguments(&evidence->detail, signature, copy ? &copy->record->sample : NULL,
+	                          evidence->unpushed_bytes, &process->memory);
 	call_values_add_result(&evidence->detail, signature, &evidence->result, &process->memory);
 }
 

@@ -27,6 +27,7 @@ struct call_evidence *call_evidence_copy_values(const struct call_evidence *evid
 	                                                     .pid = evidence->pid,
 	                                                     .tid = evidence->tid,
 	                                                     .function = evidence->function,
+	                                                     .unpushed_bytes = evidence->unpushed_bytes,
 	                                                     .entry = evidence->entry,
 	                                                     .arguments = evidence->arguments,
 	                                                     .result = evidence->result });

@@ -24,6 +24,9 @@ struct call_evidence {
 	pid_t pid, tid;
 	size_t function;
 	uint64_t stack_pointer; /* At the entry. */
+	/* The two copies below were taken in the caller, with a stack pointer that is this much higher. */
+	bool begins_in_caller;
+	unsigned unpushed_bytes;
 	bool wants_stack;
 	struct stack_copy *entry; /* Retained: the stack events' copy at the entry; or NULL. */
 	struct stack_copy *arguments; /* Retained: the smaller copy that came with the entry's hit; or NULL. */

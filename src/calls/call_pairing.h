@@ -17,6 +17,7 @@ enum pairing_rule {
 struct call_pairing {
 	unsigned char *calls;
 	size_t count, capacity, call_bytes;
+	uint64_t looping_at; /* The stack pointer of the last hit, if that was at a jump back to the entry; or 0. */
 	uint64_t last_exit; /* The stack pointer of the last hit, if that was an exit; or 0. */
 };
 

@@ -159,7 +159,7 @@ static bool try_callers(const struct explained_call *call, const struct stack_co
 
 	if (!copy || (!is_at_entry && !find_inner_frames(call, &copy->record->sample, &list)))
 		return false;
-	size_t inner_depth = list.depth;
+	size_t inner_depth = is_at_entry && call->evidence->begins_in_caller ? 0 : list.depth;
 
 	list.frames[0] = call->entry_frame;
 	list.depth = 1;

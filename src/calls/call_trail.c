@@ -111,7 +111,9 @@ void call_trail_take_record(struct call_trail *trail, struct perf_record *record
 		                                                 STACK_EVENTS_PERIOD_NS, 1, .is_estimate = true });
 	} else if (cause == COPIED_AT_SWITCH) {
 		replace(&trail->off_cpu, stack_copy_create(trail->account, record));
-	} else if (trail->awaiting && is_of_entry(record, trail->awaiting->stack_pointer, trail->hit_ns)) {
+	} else if (trail->awaiting &&
+	           is_of_entry(record, trail->awaiting->stack_pointer + trail->awaiting->unpushed_bytes,
+	                       trail->hit_ns)) {
 		trail->awaiting->entry = stack_copy_create(trail->account, record);
 		stop_awaiting(trail);
 	} else {

@@ -18,6 +18,7 @@ struct value_reader {
 	const struct sample *sample;
 	struct constant_memory *memory;
 	const struct parameter *parameter;
+	unsigned unpushed_bytes;
 	const char *why_unknown; /* Set by a read that fails. */
 };
 
@@ -49,7 +50,8 @@ static bool read_located_byte(struct value_reader *reader, uint64_t offset, unsi
 	const struct value_location *location = &reader->parameter->location;
 	const struct registers *registers = &reader->sample->registers;
 	/* A call on x86 has pushed its return address. */
-	uint64_t callers_stack = registers->values[REGISTER_SP] + FRAME_RECORD_IS_ON_TOP * sizeof(uint64_t);
+	uint64_t callers_stack =
+		registers->values[REGISTER_SP] + FRAME_RECORD_IS_ON_TOP * sizeof(uint64_t) - reader->unpushed_bytes;
 
 	if (location->kind == LOCATION_STACK)
 		return read_stack_byte(reader, callers_stack + location->number + offset, byte);
@@ -207,11 +209,12 @@ static void add_parameter(struct call_detail *detail, struct value_reader *reade
 }
 
 void call_values_add_arguments(struct call_detail *detail, const struct signature *signature,
-                               const struct sample *entry, struct constant_memory *memory)
+                               const struct sample *entry, unsigned unpushed_bytes, struct constant_memory *memory)
 {
 	for (size_t i = 0; i < signature->parameters.count; i++)
 		add_parameter(detail,
-		              &(struct value_reader){ entry, memory, .parameter = &signature->parameters.items[i] },
+		              &(struct value_reader){ entry, memory, .parameter = &signature->parameters.items[i],
+		                                      .unpushed_bytes = unpushed_bytes },
 		              false,
 		              !entry                    ? "pfmtop had no memory left for it"
 		              : !entry->registers.known ? "the program is a 32-bit one"

@@ -15,9 +15,12 @@ struct constant_memory {
 	size_t (*read)(struct constant_memory *memory, uint64_t address, char *bytes, size_t size);
 };
 
-/* Adds the arguments to a detail. `entry` is a sample at the function's entry, or NULL if that was lost. */
+/*
+ * Adds the arguments to a detail. `entry` is a sample at the function's entry, or NULL if that was lost. If it was
+ * taken just before the call instead, `unpushed_bytes` is what that adds to the stack.
+ */
 void call_values_add_arguments(struct call_detail *detail, const struct signature *signature,
-                               const struct sample *entry, struct constant_memory *memory);
+                               const struct sample *entry, unsigned unpushed_bytes, struct constant_memory *memory);
 /* Adds the result, if the function has one. `registers` are those at its return. */
 void call_values_add_result(struct call_detail *detail, const struct signature *signature,
                             const struct registers *registers, struct constant_memory *memory);

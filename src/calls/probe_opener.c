@@ -90,6 +90,11 @@ static bool may_use_uprobes(struct probe_opener *opener, const struct site_set *
 	if (!set->are_certain)
 		return error_set(why, "a uprobe would have to change bytes that may be data; use --probe breakpoint, "
 		                      "with --until if need be");
+	if (set->upset_uprobes)
+		return error_set(
+			why, "the kernel cannot put a uprobe on %s; use --probe breakpoint, with --until if need be",
+			FRAME_RECORD_IS_ON_TOP ? "its first instruction, which is one of AVX"
+					       : "a return or a jump that authenticates a pointer");
 	return opener->open_uprobes + set->count <= MAX_UPROBES ||
 	       error_set(why, "at most %d uprobes are opened; measure fewer threads with -t", MAX_UPROBES);
 }

@@ -148,6 +148,8 @@ static void start_search(struct prober *prober, struct probed_process *process, 
 	search->effort.searched_program = prober->searched_program;
 	search->effort.advises = prober->search_count <= MAX_ADVISING_SEARCHES && !prober->searched_program &&
 	                         !(placement->is_held && placement->is_launcher);
+	search->judges = process->pid == prober->unjudged_command && placement->is_held && !placement->is_launcher;
+	search->follows_programs = prober->setup.follows_exactly;
 	analyser_run(prober->setup.analyser, &search->job, &prober->failure);
 }
 
@@ -329,6 +331,24 @@ static bool place_probes(struct prober *prober, struct probed_process *process, 
 	return ok;
 }
 
+/* Fails the request if the held command is sure to be of no use. `refusal` is why it has no probes, or NULL. */
+static void judge_command(struct prober *prober, const struct site_search *search, const struct error *refusal)
+{
+	bool is_still_held = prober->unjudged_command && clock_now() < prober->begin_ns + PROBER_LONGEST_HOLD_NS;
+
+	prober->unjudged_command = 0;
+	for (size_t i = prober->request.function_count; is_still_held && i-- > 0;) {
+		const struct function_result *result = &search->functions[i];
+		const struct error *why = result->is_found ? refusal : &result->refusal;
+
+		if (why && result->is_refusal_final) {
+			error_set(&prober->failure, "cannot measure %s: %s", prober->request.functions[i],
+			          why->message);
+			prober->refused_command = search->pid;
+		}
+	}
+}
+
 bool probe_placement_take_result(struct prober *prober, struct site_search *search)
 {
 	struct probed_process *process = id_map_find(&prober->processes, search->pid);
@@ -342,12 +362,21 @@ bool probe_placement_take_result(struct prober *prober, struct site_search *sear
 		return false;
 	}
 	struct placement_state *placement = &process->placement;
+
+	if (search->is_pending && placement->is_held) {
+		placement->phase = PLACEMENT_LOADING;
+		placement->search_id = 0;
+		placement->is_held = false;
+		return false;
+	}
 	bool is_launcher = placement->is_held && placement->is_launcher;
 	bool is_placed = place_probes(prober, process, search, &why);
 	bool has_gone = is_placed && process->sites.count && process->method == PROBE_AUTO;
 	bool is_newly_probed = !has_gone && function_status_take_search(&prober->functions, search, process->method,
 	                                                                is_launcher, is_placed ? NULL : &why);
 
+	if (search->judges)
+		judge_command(prober, search, is_placed ? NULL : &why);
 	if (!is_launcher && !prober->searched_program)
 		prober->searched_program = search->complete_program;
 	placement->phase = PLACEMENT_CURRENT;
@@ -357,6 +386,8 @@ bool probe_placement_take_result(struct prober *prober, struct site_search *sear
 	placement->is_all_in_executable = search->is_all_in_executable;
 	placement->needs_no_checks = search->is_all_in_executable && !process->tree;
 	probe_placement_finish_initial(prober, process);
-	schedule_check(prober, process, 0); /* Its code may have changed during the search. */
-	return is_newly_probed;
+	placement->code_hash = search->is_pending ? 0 : placement->code_hash;
+	/* Its code may have changed during the search. */
+	schedule_check(prober, process, search->is_pending ? 2 * placement->check_pause_ns : 0);
+	return is_newly_probed && !prober->refused_command;
 }

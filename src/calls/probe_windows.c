@@ -67,7 +67,7 @@ static bool drop_finished_sites(const struct probe_windows *windows, const struc
 	bool is_finished = finished != 0;
 
 	for (size_t site = 0; finished && site < sites->count; site++) {
-		bool is_needed = (sites->roles[site].enters | sites->roles[site].exits) & ~finished;
+		bool is_needed = site_search_users(sites->roles[site]) & ~finished;
 
 		if (!is_needed && thread->probes)
 			probe_group_disable_site(thread->probes, site);
@@ -94,6 +94,7 @@ static bool open_thread(struct probe_windows *windows, struct probed_thread *thr
 		return true;
 	if (request_of(windows)->slice_period)
 		probed_process_begin_first_slice(thread);
+	thread->may_be_in_turn = thread->is_busy || thread->hits;
 	drop_finished_sites(windows, thread);
 	windows->last_method = thread->method;
 	windows->stats->threads_probed += !thread->was_probed;

@@ -11,6 +11,9 @@ enum {
 	MAX_GOROUTINES = 100000
 };
 
+/* A hit this soon after the probes were opened may be of the very instruction at which that interrupted the thread. */
+static const uint64_t interruption_ns = 100 * NS_PER_US;
+
 struct waiting_hit {
 	struct probed_thread *thread;
 	uint64_t order; /* Within its thread. */
@@ -119,9 +122,15 @@ void probed_process_list_open_calls(const struct probed_process *process, struct
 	}
 }
 
+/* How far the stack pointer at a site is above that at the function's entry. A call on x86 pushes an address. */
+static unsigned unpushed_bytes(struct site_role role, size_t function)
+{
+	return role.is_call >> function & FRAME_RECORD_IS_ON_TOP ? sizeof(uint64_t) : 0;
+}
+
 /* `evidence` is what call_pairing_enter() has returned. */
-static void begin_evidence(struct probed_thread *thread, size_t function, const struct probe_hit *hit,
-                           struct call_evidence **evidence)
+static void begin_evidence(struct probed_thread *thread, size_t function, struct site_role role,
+                           const struct probe_hit *hit, struct call_evidence **evidence)
 {
 	const struct probed_process *process = thread->process;
 	const struct call_request *request = process->stats->request;
@@ -132,7 +141,9 @@ static void begin_evidence(struct probed_thread *thread, size_t function, const 
 		                       .pid = thread->task->pid,
 		                       .tid = thread->task->tid,
 		                       .function = function,
-		                       .stack_pointer = hit->stack_pointer,
+		                       .stack_pointer = hit->stack_pointer - unpushed_bytes(role, function),
+		                       .begins_in_caller = role.is_in_caller >> function & 1,
+		                       .unpushed_bytes = unpushed_bytes(role, function),
 		                       .wants_stack = request->takes_stacks };
 
 	model.detail.lacks = process->is_tree ? inherited_probes_lacks(process->inherited, hit->site)
@@ -141,11 +152,40 @@ static void begin_evidence(struct probed_thread *thread, size_t function, const 
 	*evidence = call_trail_begin_call(&thread->trail, &model, hit, request->takes_arguments);
 }
 
+/* Follows the hits of a function whose entry is the head of a loop. Returns whether this one begins a further turn. */
+static bool is_turn(const struct probed_thread *thread, struct call_pairing *pairing, struct site_role role,
+                    size_t function, const struct probe_hit *hit)
+{
+	bool is_in_doubt = hit->follows_loss || (thread->may_be_in_turn && hit->amounts[AMOUNT_CPU] < interruption_ns);
+	bool follows_jump = pairing->looping_at == hit->stack_pointer;
+
+	if (role.loops >> function & 1)
+		pairing->looping_at = hit->stack_pointer;
+	else if (follows_jump && site_search_users(role) >> function & 1)
+		pairing->looping_at = 0;
+	return follows_jump || is_in_doubt;
+}
+
+static void enter(struct probed_thread *thread, struct call_pairing *pairing, enum pairing_rule rule,
+                  struct site_role role, size_t function, const struct probe_hit *hit)
+{
+	struct probe_hit at_entry;
+
+	if (unpushed_bytes(role, function)) {
+		at_entry = *hit;
+		at_entry.stack_pointer -= unpushed_bytes(role, function);
+	}
+	begin_evidence(thread, function, role, hit,
+	               call_pairing_enter(pairing, stats_of(thread, function), rule,
+	                                  unpushed_bytes(role, function) ? &at_entry : hit));
+}
+
 static void pair_hit(struct probed_thread *thread, const struct probe_hit *hit)
 {
 	struct probed_process *process = thread->process;
 	const struct call_request *request = process->stats->request;
-	struct site_role role = request->slice_period ? (struct site_role){ 1, 1, 0 } : process->sites.roles[hit->site];
+	struct site_role role =
+		request->slice_period ? (struct site_role){ .enters = 1, .exits = 1 } : process->sites.roles[hit->site];
 	unsigned functions = role.enters | role.exits;
 	struct goroutine *goroutine =
 		functions & process->sites.go_functions ? goroutine_at(process, hit->goroutine) : NULL;
@@ -158,17 +198,19 @@ static void pair_hit(struct probed_thread *thread, const struct probe_hit *hit)
 		bool is_go = goroutine && process->sites.go_functions >> i & 1;
 		struct call_pairing *pairing = is_go ? &goroutine->pairings[i] : &thread->pairings[i];
 		enum pairing_rule rule = is_in_turn ? PAIR_IN_TURN : is_go ? PAIR_BY_MOVING_STACK : PAIR_BY_STACK;
+		bool repeats = process->sites.looping_functions >> i & 1 && is_turn(thread, pairing, role, i, hit);
 
 		/* A site with both roles ends one turn and begins the next, or is the whole of an empty function. */
 		if (role.exits >> i & 1 && is_in_turn)
 			call_pairing_exit(pairing, stats_of(thread, i), rule, hit, false, &thread->trail);
-		if (role.enters >> i & 1)
-			begin_evidence(thread, i, hit, call_pairing_enter(pairing, stats_of(thread, i), rule, hit));
+		if (role.enters >> i & 1 && !repeats)
+			enter(thread, pairing, rule, role, i, hit);
 		if (role.exits >> i & 1 && !is_in_turn)
 			call_pairing_exit(pairing, stats_of(thread, i), rule, hit, role.is_tail_call >> i & 1,
 			                  &thread->trail);
 		goroutine_calls += is_go ? pairing->count : 0;
 	}
+	thread->may_be_in_turn = false;
 	if (goroutine && goroutine_calls == 0)
 		drop_goroutine(process, goroutine, false);
 	call_trail_trim(&thread->trail, open_since_ns(thread->pairings, 0));
@@ -182,11 +224,14 @@ static void count_missed(struct probed_thread *thread, const uint64_t missed[SIT
 		stats_of(thread, 0)->total.counts.lost += *missed;
 	for (size_t site = 0; site < process->sites.count; site++) {
 		struct site_role role = process->sites.roles[site];
+		/* The hits at the head of a loop are mostly turns, but each exit shows that there was a call. */
+		unsigned enters = (role.enters & ~process->sites.looping_functions) |
+		                  (role.exits & process->sites.looping_functions);
 
 		thread->hits += missed[site];
 		for (size_t i = 0; missed[site] && i < FUNCTION_LIMIT; i++)
-			if ((role.enters | role.exits) >> i & 1)
-				call_pairing_count_lost(stats_of(thread, i), (role.enters >> i & 1) * missed[site],
+			if ((enters | role.exits) >> i & 1)
+				call_pairing_count_lost(stats_of(thread, i), (enters >> i & 1) * missed[site],
 				                        (role.exits >> i & 1) * missed[site]);
 	}
 }

@@ -103,6 +103,7 @@ struct probed_thread {
 	uint64_t hits;
 	struct thread_meter meter;
 	bool is_busy; /* It was running when the request began, and so gets a larger ring. */
+	bool may_be_in_turn; /* Its probes were opened while it ran, and have had no hit yet. */
 	bool was_probed;
 	bool is_retired; /* It gets no more probes. */
 };

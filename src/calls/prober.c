@@ -65,6 +65,16 @@ const struct error *prober_failure(const struct prober *prober)
 	return *prober->failure.message ? &prober->failure : NULL;
 }
 
+bool prober_may_refuse_command(const struct prober *prober)
+{
+	return prober->unjudged_command;
+}
+
+pid_t prober_refused_command(const struct prober *prober)
+{
+	return prober->refused_command;
+}
+
 static void post_stats(struct prober *prober, bool is_running)
 {
 	function_status_commit(&prober->functions);
@@ -122,6 +132,9 @@ static struct probed_process *add_process(struct prober *prober, pid_t pid, bool
 		                                       .next_check_ns = NEVER,
 		                                       .is_initial = !prober->has_begun,
 		                                       .is_late = prober->has_begun && !prober->setup.follows_exactly };
+	bool is_held_command = at_exec && (prober->setup.holds_command || prober->setup.follows_exactly);
+
+	prober->unjudged_command = is_held_command && !prober->request.slice_period ? pid : 0;
 	prober->initial_left += process->placement.is_initial;
 	id_map_put(&prober->processes, pid, process);
 	return process;
@@ -177,6 +190,7 @@ static void remove_thread(struct prober *prober, struct probed_thread *thread, b
 	prober->windows.thread_count--;
 	if (process->threads.count)
 		return;
+	prober->unjudged_command = 0;
 	probe_placement_finish_initial(prober, process);
 	if (process->placement.began_unprobed) /* It may have ended before its last program could be searched. */
 		probe_placement_warn_late(prober, false);
@@ -213,6 +227,11 @@ void prober_on_launcher_stop(struct prober *prober, pid_t pid, bool enters_exec)
 	process->placement.is_in_exec = enters_exec;
 }
 
+void prober_on_fork(struct prober *prober)
+{
+	prober->unjudged_command = 0;
+}
+
 void prober_on_exec(struct prober *prober, pid_t pid)
 {
 	struct probed_process *process = id_map_find(&prober->processes, pid);
@@ -243,6 +262,7 @@ void prober_on_detach(struct prober *prober, pid_t pid, bool is_early)
 {
 	struct probed_process *process = id_map_find(&prober->processes, pid);
 
+	prober->unjudged_command = 0;
 	if (process)
 		process->placement.is_traced = process->placement.is_in_exec = false;
 	if (is_early)
@@ -256,6 +276,13 @@ bool prober_has_found_all_in(const struct prober *prober, pid_t pid)
 	const struct probed_process *process = id_map_find(&prober->processes, pid);
 
 	return process && process->placement.is_all_in_executable;
+}
+
+bool prober_is_loading(const struct prober *prober, pid_t pid)
+{
+	const struct probed_process *process = id_map_find(&prober->processes, pid);
+
+	return process && process->placement.phase == PLACEMENT_LOADING;
 }
 
 bool prober_is_searching(const struct prober *prober, pid_t pid)

@@ -7,8 +7,12 @@
  */
 #pragma once
 
+#include "src/base/clock.h"
 #include "src/calls/call_poster.h"
 #include "src/os/locked_memory.h"
+
+/* The longest that a process is held, since the search for its probe sites may be stuck on a file system. */
+#define PROBER_LONGEST_HOLD_NS (10 * NS_PER_SECOND)
 
 struct prober;
 
@@ -35,6 +39,10 @@ void prober_close(struct prober *prober);
 const struct call_request *prober_request(const struct prober *prober);
 /* Why the request cannot be met in the processes that it began with; or NULL. */
 const struct error *prober_failure(const struct prober *prober);
+/* Whether a started command is being held or loaded, and may yet be refused before it runs any code of its own. */
+bool prober_may_refuse_command(const struct prober *prober);
+/* The command that is still held, and in which the failure is certain to last; or 0. */
+pid_t prober_refused_command(const struct prober *prober);
 
 /* Reports the calls that a profile with `during` wants to the analyser, from now on. NULL for no profile. */
 void prober_serve_profile(struct prober *prober, const struct sampling *sampling);
@@ -52,6 +60,8 @@ void prober_on_missed_task(struct prober *prober, bool is_process);
  * `enters_exec` says that the stop is at the start of execve().
  */
 void prober_on_launcher_stop(struct prober *prober, pid_t pid, bool enters_exec);
+/* Call when ptrace has seen a process fork. */
+void prober_on_fork(struct prober *prober);
 /* Call when ptrace has stopped a process just after exec. */
 void prober_on_exec(struct prober *prober, pid_t pid);
 /* Call when ptrace has stopped a process whose libraries are now mapped. */
@@ -60,6 +70,8 @@ void prober_on_libraries_loaded(struct prober *prober, pid_t pid, bool is_launch
 void prober_on_detach(struct prober *prober, pid_t pid, bool is_early);
 /* Whether the process's sites are being searched for, so that it would miss calls if it went on now. */
 bool prober_is_searching(const struct prober *prober, pid_t pid);
+/* After a search: whether the process must go on to its next TRACEE_LIBRARIES_LOADED before it can have its probes. */
+bool prober_is_loading(const struct prober *prober, pid_t pid);
 /* Whether all the functions have been found in the process's executable itself. */
 bool prober_has_found_all_in(const struct prober *prober, pid_t pid);
 

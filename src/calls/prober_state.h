@@ -30,4 +30,7 @@ struct prober {
 	uint64_t next_review_ns; /* When the budget of some process is next due to be reviewed. */
 	uint64_t last_poll_ns, next_poll_ns, polls_quickly_until_ns; /* For stack_poll. */
 	struct error failure;
+	/* A started command that has not yet run or forked any program but launchers; or 0. */
+	pid_t unjudged_command;
+	pid_t refused_command; /* That command, if `failure` was found in it while it was held; or 0. */
 };

@@ -13,6 +13,11 @@
 #include "src/os/fd_limit.h"
 #include "src/symbols/code/function_exits.h"
 
+enum {
+	BREAKPOINT_COUNT = 4, /* On x86-64; most Arm cores have six. */
+	MAX_SITES_WITH_CALLERS = 24,
+};
+
 struct function_code {
 	struct function_match match;
 	struct function_exits exits;
@@ -33,7 +38,7 @@ static bool add_site(struct site_set *set, const struct maps *maps, const struct
 	struct probe_site site = { 0 };
 	size_t at = 0;
 
-	if (!function_lookup_locate(maps, dso, address, &site.address, &site.offset))
+	if (!modules_locate(maps, dso, address, &site.address, &site.offset))
 		return error_set(why, "its code is not mapped as the file has it; restart the program");
 	while (at < set->count && set->sites[at].address != site.address)
 		at++;
@@ -50,6 +55,10 @@ static bool add_site(struct site_set *set, const struct maps *maps, const struct
 	set->roles[at].enters |= role.enters;
 	set->roles[at].exits |= role.exits;
 	set->roles[at].is_tail_call |= role.is_tail_call;
+	set->roles[at].is_in_caller |= role.is_in_caller;
+	set->roles[at].is_call |= role.is_call;
+	set->roles[at].loops |= role.loops;
+	set->roles[at].ends_loop |= role.ends_loop;
 	return true;
 }
 
@@ -62,6 +71,8 @@ static void remove_sites(struct site_set *set, size_t count, uint8_t bit)
 	for (size_t i = 0; i < count; i++) {
 		set->roles[i].enters &= (uint8_t)~bit;
 		set->roles[i].exits &= (uint8_t)~bit;
+		set->roles[i].loops &= (uint8_t)~bit;
+		set->roles[i].ends_loop &= (uint8_t)~bit;
 		set->sites[i].is_entry = set->roles[i].enters != 0;
 	}
 }
@@ -79,7 +90,44 @@ static bool find_code(const struct site_search *search, struct maps *maps, const
 		return function_exits_find_point(match->dso, &match->function, match->address, &code->exits, why);
 	if (match->address != match->function.address)
 		return error_set(why, "it lies inside %s; give that, or say where to stop with --until", match->name);
-	return function_exits_find(match->dso, &match->function, &code->exits, why);
+	bool has_uprobes = search->request.method != PROBE_BREAKPOINT && geteuid() == 0;
+
+	return function_exits_find(match->dso, &match->function,
+	                           has_uprobes ? MAX_SITES_WITH_CALLERS : BREAKPOINT_COUNT, &code->exits, why);
+}
+
+static struct site_role role_of(enum site_kind kind, uint8_t bit)
+{
+	switch (kind) {
+	case SITE_ENTRY:
+		return (struct site_role){ .enters = bit };
+	case SITE_CALLER:
+		return (struct site_role){ .enters = bit, .is_in_caller = bit, .is_call = bit };
+	case SITE_JUMPING_CALLER:
+		return (struct site_role){ .enters = bit, .is_in_caller = bit };
+	case SITE_TAIL_CALL:
+		return (struct site_role){ .exits = bit, .is_tail_call = bit };
+	case SITE_LOOP:
+		return (struct site_role){ .loops = bit };
+	case SITE_LOOP_END:
+		return (struct site_role){ .ends_loop = bit };
+	default:
+		return (struct site_role){ .exits = bit };
+	}
+}
+
+/* With `ends_calls`, the code is that of --until. */
+static bool add_sites_of(struct site_set *set, const struct maps *maps, const struct function_code *code,
+                         bool ends_calls, uint8_t bit, struct error *why)
+{
+	for (size_t i = 0; i < code->exits.sites.count; i++) {
+		const struct function_site *site = &code->exits.sites.items[i];
+
+		if (!add_site(set, maps, code->match.dso, site->address,
+		              role_of(ends_calls ? SITE_RETURN : site->kind, bit), why))
+			return false;
+	}
+	return true;
 }
 
 /* `until` is the code whose entry ends a call, or NULL. */
@@ -87,18 +135,15 @@ static bool add_sites(struct site_set *set, const struct maps *maps, const struc
                       const struct function_code *until, uint8_t bit, struct error *why)
 {
 	const struct function_exits *exits = &start->exits;
-	bool ok = add_site(set, maps, start->match.dso, exits->entry, (struct site_role){ .enters = bit }, why);
 
-	if (ok && until)
-		ok = add_site(set, maps, until->match.dso, until->exits.entry, (struct site_role){ .exits = bit }, why);
-	for (size_t i = 0; ok && i < exits->exits.count; i++)
-		ok = add_site(set, maps, start->match.dso, exits->exits.items[i].address,
-		              (struct site_role){ 0, bit, exits->exits.items[i].is_tail_call ? bit : 0 }, why);
-	if (ok) {
-		set->are_certain &= exits->are_certain && (!until || until->exits.are_certain);
-		set->go_functions |= exits->is_go ? bit : 0;
-	}
-	return ok;
+	if (!add_sites_of(set, maps, start, false, bit, why) ||
+	    (until && !add_sites_of(set, maps, until, true, bit, why)))
+		return false;
+	set->are_certain &= exits->are_certain && (!until || until->exits.are_certain);
+	set->upset_uprobes |= exits->upset_uprobes || (until && until->exits.upset_uprobes);
+	set->looping_functions |= *exits->loop_remark.message ? bit : 0;
+	set->go_functions |= exits->is_go ? bit : 0;
+	return true;
 }
 
 static bool is_executable(const struct maps *maps, const struct dso *dso)
@@ -114,7 +159,7 @@ static void describe_function(struct site_search *search, const struct maps *map
 	struct probed_function *probed = &search->sites.code->functions[function];
 	struct error *remark = &search->functions[function].remarks[REMARK_COUNT - 1];
 
-	function_lookup_locate(maps, match->dso, code->exits.entry, &probed->entry, &(uint64_t){ 0 });
+	modules_locate(maps, match->dso, code->exits.entry, &probed->entry, &(uint64_t){ 0 });
 	if (!search->request.takes_arguments)
 		return;
 	if (match->address != match->function.address) {
@@ -128,6 +173,16 @@ static void describe_function(struct site_search *search, const struct maps *map
 		error_set(remark,
 		          "no debug information describes its parameters, so the arguments are raw registers, of "
 		          "which it may use only some; build it with -g, or install its debug package");
+}
+
+static bool is_refusal_final(const struct site_search *search, struct maps *maps, const struct function_match *match)
+{
+	bool is_in_library = match->dso && !is_executable(maps, match->dso);
+
+	if ((match->is_interpreted || (is_in_library && !match->is_absent)) && !search->follows_programs)
+		return true;
+	return match->is_absent ? !match->may_be_in_plugin && !modules_may_gain_code(maps)
+	                        : !modules_program_may_start_others(maps);
 }
 
 static void search_function(struct site_search *search, struct maps *maps, size_t function)
@@ -151,10 +206,11 @@ static void search_function(struct site_search *search, struct maps *maps, size_
 	if (result->is_found) {
 		text_copy_clean(result->symbol, sizeof result->symbol, start.match.name);
 		text_copy_clean(result->module, sizeof result->module, basename(start.match.dso->path));
-		result->exit_count = *request->until ? 1 : (unsigned)start.exits.exits.count;
+		result->exit_count = *request->until ? 1 : start.exits.exit_count;
 		result->remarks[0] = start.match.remark;
 		result->remarks[1] = start.exits.remark;
 		result->remarks[2] = *start.match.others.message ? start.match.others : until.match.others;
+		result->remarks[3] = start.exits.loop_remark;
 		result->is_in_executable = is_executable(maps, start.match.dso);
 		result->is_go = start.exits.is_go;
 		if (search->sites.code)
@@ -165,7 +221,12 @@ static void search_function(struct site_search *search, struct maps *maps, size_
 	}
 	search->is_all_in_executable &=
 		result->is_in_executable && (!*request->until || is_executable(maps, until.match.dso));
-	free(start.exits.exits.items);
+	search->is_pending |= start.match.is_pending || until.match.is_pending;
+	result->is_refusal_final =
+		search->judges &&
+		is_refusal_final(search, maps, until.match.is_absent || until.match.dso ? &until.match : &start.match);
+	free(start.exits.sites.items);
+	free(until.exits.sites.items);
 }
 
 static uint64_t hash_mappings(const struct site_set *set, const char *maps)
@@ -196,14 +257,11 @@ static void run(struct analyser_job *job, struct dso_cache *dso_cache)
 {
 	struct site_search *search = (struct site_search *)job;
 	struct maps maps;
-	struct stat executable = { 0 };
-	char link[64];
 
-	snprintf(link, sizeof link, "/proc/%d/exe", search->tid);
-	stat(link, &executable);
 	maps_open(&maps, dso_cache, search->pid, search->tid);
-	maps.program_inode = search->complete_program = executable.st_ino;
 	maps_add_text(&maps, search->maps, clock_unix_seconds());
+	modules_find_program(&maps);
+	search->complete_program = maps.program_inode;
 	search->is_all_in_executable = search->sites.are_certain = true;
 	if (call_request_has_details(&search->request))
 		search->sites.code = probed_code_create(search->maps, probe_group_exec_id(search->tid));

@@ -173,6 +173,18 @@ static bool open_descriptors(struct collector *collector, struct error *err)
 	return true;
 }
 
+/* Waits a little for the functions of a call request to be found in the command, so that a refusal opens no screen. */
+static bool await_verdict(struct collector *collector, struct error *err)
+{
+	const struct probing *probing = &collector->builder.probing;
+	uint64_t until_ns = clock_now() + NS_PER_SECOND;
+
+	while (probing->prober && prober_may_refuse_command(probing->prober) && !command_has_exited(collector) &&
+	       clock_now() < until_ns)
+		wait_once(collector, min_u64(until_ns, prober_run_timers(probing->prober)));
+	return !*probing->command_refusal.message || error_set(err, "%s", probing->command_refusal.message);
+}
+
 static bool start_command(struct collector *collector, struct error *err)
 {
 	struct launch *launch = collector->setup->launch;
@@ -184,7 +196,7 @@ static bool start_command(struct collector *collector, struct error *err)
 	while (!collector->has_exec_result)
 		wait_once(collector, NEVER);
 	waiting_note_exec(&collector->builder.waiting);
-	return launch_confirm(launch, err);
+	return launch_confirm(launch, err) && await_verdict(collector, err);
 }
 
 static bool attach(struct collector *collector, struct error *err)

@@ -1,5 +1,7 @@
 #include "src/collect/probing.h"
 
+#include <signal.h>
+
 #include "src/collect/command/exec_stepper.h"
 
 static void on_start(struct thread_observer *observer, const struct thread *thread, bool is_newborn)
@@ -147,6 +149,11 @@ bool probing_take_search_results(struct probing *probing, struct analyser *analy
 	if (!probing->prober || !prober_failure(probing->prober))
 		return true;
 	*err = *prober_failure(probing->prober);
+	/* ptrace still holds the command, before its first constructor. */
+	if (prober_refused_command(probing->prober)) {
+		kill(prober_refused_command(probing->prober), SIGKILL);
+		probing->command_refusal = *err;
+	}
 	probing_end(probing);
 	return false;
 }

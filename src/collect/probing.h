@@ -10,6 +10,7 @@ struct probing {
 	struct prober *prober; /* NULL while no calls are measured. */
 	struct call_poster poster;
 	struct exec_stepper *stepper; /* While a started command is traced until it has its probes; or NULL. */
+	struct error command_refusal; /* Why a started command was killed before it ran; or empty. */
 };
 
 void probing_init(struct probing *probing, struct process_table *table);

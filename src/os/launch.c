@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -25,6 +27,8 @@ static _Noreturn void run_child(const struct launch_setup *setup, int gate_fd)
 
 	if (setup->output_fd >= 0)
 		leave_terminal(setup->output_fd);
+	if (setup->fixes_addresses) /* This argument only asks for the present setting. */
+		personality((unsigned)personality(UINT_MAX) | ADDR_NO_RANDOMIZE);
 	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
 	if (read(gate_fd, &go, 1) == 1) {
 		execvp(setup->command[0], setup->command);

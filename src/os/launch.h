@@ -17,6 +17,7 @@ struct launch_setup {
 	 * screen.
 	 */
 	int output_fd;
+	bool fixes_addresses; /* Turns off the randomization of addresses, as a debugger does. */
 };
 
 struct launch {

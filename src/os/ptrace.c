@@ -257,10 +257,14 @@ bool ptrace_take_event(struct tracee_event *event)
 bool ptrace_has_dynamic_linker(pid_t pid)
 {
 	ElfW(auxv_t) auxv[64] = { 0 };
+	char path[PATH_MAX];
 
 	procfs_read((char *)auxv, sizeof auxv, "%d/auxv", pid);
 	for (size_t i = 0; i < COUNT_OF(auxv); i++)
-		if (auxv[i].a_type == AT_BASE)
-			return auxv[i].a_un.a_val != 0;
-	return false;
+		if (auxv[i].a_type == AT_BASE && auxv[i].a_un.a_val)
+			return true;
+	/* The program may be the linker itself, as in "ld.so ./program". musl's is its C library. */
+	const char *name = procfs_read_link(path, sizeof path, "%d/exe", pid) ? basename(path) : "";
+
+	return strstr(name, ".so") && (strncmp(name, "ld", 2) == 0 || strncmp(name, "libc.", strlen("libc.")) == 0);
 }

@@ -52,5 +52,5 @@ pid_t ptrace_forked_child(const struct tracee_event *event);
  * traced. Also true if that cannot be found out.
  */
 bool ptrace_exec_may_gain_privileges(pid_t pid);
-/* Whether a process that has just called exec has a dynamic linker to run first. */
+/* Whether a process that has just called exec has a dynamic linker to run first, or is one. */
 bool ptrace_has_dynamic_linker(pid_t pid);

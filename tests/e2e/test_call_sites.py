@@ -30,6 +30,10 @@ BY_HAND = KEPT + r"""#define F(name, code) void name(long); \
     __asm__(".pushsection .text; .type " #name ",@function; " #name ": " code "; .size " #name ",.-" #name \
             "; .popsection");
 F(circling, "0: dec %rdi; jg 0b; ret")
+F(wheeling, "0: dec %rdi; jg 0b; test $1,%sil; jnz with_data; ret")
+F(wide, "test %rdi,%rdi; jns 0f; kmovd %k0,%eax; vptestnmb %zmm1,%zmm1,%k4{%k1}; vpternlogd $1,8(%rsp),%zmm1,%zmm2;"
+    "0: ret")
+F(loading, "vmovdqu (%rsp),%xmm0; ret")
 F(with_data, "push %rax; call getpid@PLT; pop %rax; ret; .byte 0xc3, 0xc3")
 F(garbled, "test %edi,%edi; ret; .byte 0x06")
 F(overlapping, "nop; jmp 1f+1; 1: mov $0xc3c3c3c3,%eax; ret")
@@ -37,7 +41,9 @@ F(locking, "test $1,%dil; je 0f; lock; 0: orl $0,(%rsp); ret")
 F(maybe_tail, "test $1,%dil; jnz with_data; ret")
 F(many_exits, "cmp $1,%edi; jne 0f; ret; 0: cmp $2,%edi; jne 0f; ret; 0: cmp $3,%edi; jne 0f; ret; 0: cmp $4,%edi;"
     "jne 0f; ret; 0: ret")
-int main(void) { for (long n = 0; n < 10; n++) { circling(n); maybe_tail(n); many_exits(n); locking(n); } }
+void (*volatile wheel)(long, long) = (void (*)(long, long))wheeling;
+int main(int count, char **words) { for (long n = 0; n < 10; n++) { circling(n * 1000); maybe_tail(n); many_exits(n);
+    locking(n); wide(n); if (count > 1) wheel(n + 2, n); } }
 """
 THROWS = """#include <stdexcept>
 volatile long sink;
@@ -128,7 +134,8 @@ class Exits(Probes):
                 self.assertGreater(min(call["wall_ns"] for call in records.of("call")), 2e6)
                 self.assertEqual(records.one("call_total", tid=None)["changed_thread"],
                                  len(records.of("call", cpu_ns=None)))
-        calls = self.calls("main.descend", "--args", "--", "./grows").of("call")
+        self.assertIn("mark it //go:noinline", self.refusal("Println", "--", "./grows"))
+        calls = self.calls("descend", "--args", "--", "./grows").of("call")
         self.assertEqual({(depth, None) for depth in range(51)},
                          {(call["args"]["depth"], call["blocked_ns"]) for call in calls})
         self.assertIn(["runtime.goexit.abi0", "main.descend"],
@@ -149,13 +156,30 @@ class HandWritten(Probes):
         self.program = self.compile("by-hand", BY_HAND, "-O2")
 
     def test_doubtful_code_is_not_probed(self):
-        for function, words in [("circling", "a loop leads back"), ("garbled", "cannot be decoded"),
-                                ("overlapping", "into the middle of an instruction")]:
+        for function, words in [("garbled", "cannot be decoded"), ("overlapping", "into the middle of an instruction")]:
             with self.subTest(function):
                 self.assertIn(words, self.refusal(function, "--", self.program))
         if self.privileged:
             self.assertIn("may be data", self.refusal("with_data", "--probe", "uprobe", "--", self.program))
         self.assertTotal(self.calls("with_data", "--", self.program), measured=5)
+
+    def test_a_loop_at_the_entry_is_probed_at_the_callers_if_all_are_known(self):
+        records = self.calls("circling", "--args", "--", self.program)
+        self.assertTotal(records, entries=10, measured=10)
+        calls = records.of("call")
+        self.assertEqual([1000 * n for n in range(10)], [int(str(call["args"]["arg1"]), 0) for call in calls])
+        self.assertEqual({("main", "circling")}, {(*call["stack"][-2:],) for call in calls if "stack" in call})
+        self.assertNotIn("each turn", records.notices())
+
+    def test_the_turns_of_a_loop_at_the_entry_are_no_calls(self):
+        records = self.calls("wheeling", "--", self.program, "by pointer")
+        self.assertTotal(records, entries=10, measured=5, abandoned=5)  # Every other one leaves by a conditional jump.
+        self.assertIn("each turn runs into probes", records.notices())
+
+    def test_avx_512_is_decoded_and_gets_no_uprobe_that_would_change_it(self):
+        self.assertTotal(self.calls("wide", "--", self.program), measured=10)
+        if self.privileged:
+            self.assertIn("cannot put a uprobe on", self.refusal("loading", "--probe", "uprobe", "--", self.program))
 
     def test_a_jump_over_a_lock_prefix_is_no_doubt(self):
         self.assertTotal(self.calls("locking", "--", self.program), measured=10)
@@ -190,7 +214,7 @@ class Names(Probes):
         program = self.compile("tail", TAIL, "-O2", "-g")
         for function, words in [("hidden", "it was inlined"), ("drect", "the nearest: direct"),
                                 ("thunk", "it only jumps to rest"), ("endless", "it never returns"),
-                                ("strlen", "only picks one of several versions"), ("libnone:f", "no such module"),
+                                ("libnone:f", "no such module"),
                                 ("tail.c:4", "a line has no calls"), ("0x10", "no function of a file"),
                                 ("0xfoo", "no address")]:
             with self.subTest(function):

@@ -53,6 +53,15 @@ def perf_map():
             b"10 10 long\1name\n20 10 " + b"n" * 1100 + b"\n", b"10 10 too long\1\0011 2 its tail\n30 1 next\n"]
 
 
+def names():
+    return ["a::B<int, c<d> >::f[abi:cxx11](char const*, long) const [clone .isra.0]\n"
+            "int B<int>::f(const char *s, long)",
+            "operator<< <int>(std::ostream&)\nlibc:operator<<", "f()::{lambda(int)#1}::operator()(int)\noperator()",
+            "m::<impl t::T for &[u8]>::f::<i32>\n<[u8] as T>::f::h0123456789abcdef", "<" * 500 + "\n" + "a<" * 500,
+            "a/b%2ev2.(*L[go.shape.int_0]).P.abi0\nfunc (l *L[int]) P()", "a." * 99 + "a\na", "f@@V_1\nf@plt",
+            b"\x62\xf2\x76\x49\x26\xe1\xc4\xe3\x7d\x0f\x04\x25\0\0\0\0\1\x66\x48\x0f\x3a" + b"\x2e" * 16]
+
+
 def records():
     def record(kind, misc, *words, text=b""):
         body = struct.pack(f"{len(words)}Q", *(word % 2**64 for word in words)) + text
@@ -155,7 +164,7 @@ def replay():
 
 
 TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, jitdump, go_table,
-                                                  hotspot, records, replay, debug_data)}
+                                                  hotspot, records, replay, names, debug_data)}
 
 
 def prepare(target: str, folder: Path) -> list[Path]:

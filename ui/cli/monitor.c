@@ -10,6 +10,7 @@
 #include "src/collect/live_source.h"
 #include "src/model/recording_files.h"
 #include "src/store/write/recorder.h"
+#include "src/symbols/runtimes/demangle.h"
 #include "ui/cli/child_exit.h"
 #include "ui/cli/config_save.h"
 #include "ui/report/destination.h"
@@ -32,6 +33,7 @@ struct monitor {
 	struct launch launch; /* Its pid is 0 without a command. */
 	int stop_signal;
 	struct finding_origin finding_origin;
+	char function[NAME_SIZE]; /* What --function names, if that had to be demangled. */
 };
 
 /* Tells the recorder of a plan, which may be NULL: its metrics, and the notices from `first_new` on. */
@@ -132,13 +134,15 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;
 	if (options->target.command) {
-		struct launch_setup launch = { options->target.command, monitor->original_mask, output_fd };
+		struct launch_setup launch = { options->target.command, monitor->original_mask, output_fd,
+			                       monitor->setup->resolver.fixes_addresses };
 
 		if (options->prepares_runtimes)
 			live_source_prepare_runtimes();
 		if (!launch_fork(&monitor->launch, &launch, err))
 			return NULL;
 		setup.launch = &monitor->launch;
+		monitor->setup->resolver.command_pid = monitor->launch.pid;
 	}
 	struct source *source = live_source_open(&setup, err);
 
@@ -183,6 +187,10 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	const struct options *options = monitor->options;
 	const struct setup *setup = monitor->setup;
 	struct event_list *planned = setup->plan ? setup->plan->events : NULL;
+
+	/* A profile has only demangled names. */
+	if (options->function && *options->function == '_')
+		demangle(options->function, monitor->function);
 	struct report *report = report_open(
 		&(struct report_setup){ .format = options->format,
 	                                .fd = fd,
@@ -199,7 +207,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .only_totals = options->summary,
 	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
 	                                .sampling = &setup->sampling,
-	                                .function = options->function,
+	                                .function = *monitor->function ? monitor->function : options->function,
 	                                .of_syscalls = options->view == RUN_SYSCALLS,
 	                                .finding_origin = options->view == RUN_WHY ? &monitor->finding_origin : NULL,
 	                                .is_sampling_optional = setup->is_sampling_optional,

@@ -33,6 +33,11 @@ static struct loading_process *find_loading(const struct child_monitor *monitor,
 	return NULL;
 }
 
+static void add_loading(struct child_monitor *monitor, pid_t pid)
+{
+	vector_push(&monitor->loading, alloc_copy(&(struct loading_process){ pid, 0 }, sizeof(struct loading_process)));
+}
+
 /* Steps a process through its system calls from exec until its libraries are mapped. Returns whether to go on. */
 static bool follow_loading(struct child_monitor *monitor, const struct tracee_event *event)
 {
@@ -45,7 +50,7 @@ static bool follow_loading(struct child_monitor *monitor, const struct tracee_ev
 	                                   ++loading->steps < MAX_STEPS;
 
 	if (goes_on && !loading)
-		vector_push(&monitor->loading, alloc_copy(&(struct loading_process){ event->tid, 0 }, sizeof *loading));
+		add_loading(monitor, event->tid);
 	if (goes_on)
 		return true;
 	if (has_begun || (is_wanted && loading))
@@ -59,8 +64,7 @@ static void follow_exactly(struct child_monitor *monitor, const struct tracee_ev
 {
 	const struct probing *probing = monitor->probing;
 	const struct thread *thread = id_map_find(&probing->table->live_threads, event->tid);
-	struct held_task held = { *event, thread ? thread->row.task.pid : 0,
-		                  clock_now() + EXEC_STEPPER_LONGEST_HOLD_NS };
+	struct held_task held = { *event, thread ? thread->row.task.pid : 0, clock_now() + PROBER_LONGEST_HOLD_NS };
 	bool steps = follow_loading(monitor, event);
 
 	if (event->kind == TRACEE_EXITED)
@@ -108,7 +112,11 @@ static void release_held(struct child_monitor *monitor, const struct prober *pro
 		if (prober && prober_is_searching(prober, held->pid) && clock_now() < held->until_ns) {
 			monitor->held.items[kept++] = held;
 		} else {
-			ptrace_resume(&held->stop, false);
+			bool steps = prober && held->stop.tid == held->pid && prober_is_loading(prober, held->pid);
+
+			if (steps && !find_loading(monitor, held->pid))
+				add_loading(monitor, held->pid);
+			ptrace_resume(&held->stop, steps);
 			free(held);
 		}
 	}

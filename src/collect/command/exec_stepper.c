@@ -129,6 +129,8 @@ void exec_stepper_follow(struct exec_stepper *stepper, struct prober *prober, co
 	stepper->resumed_ns = clock_now();
 	if (process->phase == TRACED_LAUNCHING)
 		prober_on_launcher_stop(prober, process->pid, event->kind == TRACEE_BEFORE_EXEC);
+	if (child)
+		prober_on_fork(prober);
 	if (child && !find(stepper, child))
 		add(stepper, child);
 	if (event->kind == TRACEE_AFTER_EXEC) {
@@ -160,9 +162,14 @@ bool exec_stepper_review(struct exec_stepper *stepper, struct prober *prober)
 			continue;
 		stepper->resumed_ns = clock_now();
 		if (prober_is_searching(prober, process->pid)) {
-			if (held_ns > EXEC_STEPPER_LONGEST_HOLD_NS)
+			if (held_ns > PROBER_LONGEST_HOLD_NS)
 				return false;
 			holds_any = true;
+			continue;
+		}
+		if (prober_is_loading(prober, process->pid)) {
+			process->phase = TRACED_LOADING;
+			ptrace_resume(&process->stop, true);
 			continue;
 		}
 		stepper->has_arrived |= prober_has_found_all_in(prober, process->pid);

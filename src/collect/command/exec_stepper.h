@@ -6,12 +6,8 @@
  */
 #pragma once
 
-#include "src/base/clock.h"
 #include "src/calls/prober.h"
 #include "src/os/ptrace.h"
-
-/* The longest that a process is held, since the search for its probe sites may be stuck on a file system. */
-#define EXEC_STEPPER_LONGEST_HOLD_NS (10 * NS_PER_SECOND)
 
 struct exec_stepper;
 

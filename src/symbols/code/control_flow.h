@@ -22,6 +22,8 @@ struct flow_step {
 	uint64_t address, target;
 	enum step_kind kind;
 	bool is_padding, has_lock;
+	bool upsets_uprobes; /* The kernel would refuse a uprobe here, or carry the instruction out wrongly. */
+	bool sets_only_vectors; /* It leaves memory and the general registers alone. Known only for some. */
 	bool is_reached; /* For the caller to set. */
 };
 
@@ -35,5 +37,7 @@ struct control_flow {
  */
 bool control_flow_add(struct control_flow *flow, const struct dso *dso, const struct elf_symbol *code,
                       struct error *why);
+/* Classifies an AArch64 instruction by its bits, which capstone does not know for every kind of jump. */
+struct flow_step control_flow_classify_arm(uint64_t address, uint32_t word, bool follows_addition);
 /* The step at an address; NULL unless an instruction starts there. */
 struct flow_step *control_flow_find(const struct control_flow *flow, uint64_t address);

@@ -7,6 +7,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/symbols/code/x86_encoding.h"
 #include "src/symbols/runtimes/demangle.h"
 
 static bool load_capstone(struct capstone *capstone, struct error *why)
@@ -64,15 +65,32 @@ void disassembly_close(struct disassembly *disassembly)
 	dlclose(disassembly->capstone.library);
 }
 
+/* The length of the instruction at an address, if its encoding alone tells that; or 0. */
+static size_t encoded_length(const struct disassembly *disassembly, uint64_t address)
+{
+	size_t offset = address - disassembly->function.address;
+	struct x86_encoding encoding;
+
+	if (disassembly->machine == EM_AARCH64)
+		return sizeof(uint32_t);
+	return disassembly->machine == EM_X86_64 && x86_encoding_read(disassembly->bytes + offset,
+	                                                              disassembly->function.size - offset, &encoding)
+	               ? encoding.length
+	               : 0;
+}
+
 const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
 {
 	size_t offset = address - disassembly->function.address;
 	const uint8_t *next = disassembly->bytes + offset;
 	size_t left = disassembly->function.size - offset;
+	size_t length = encoded_length(disassembly, address);
+	cs_insn *instruction = disassembly->instruction;
 
-	return disassembly->capstone.decode(disassembly->capstone.handle, &next, &left, &address,
-	                                    disassembly->instruction)
-	               ? disassembly->instruction
+	/* capstone 4 takes some AVX-512 instructions for others of another length. */
+	return disassembly->capstone.decode(disassembly->capstone.handle, &next, &left, &address, instruction) &&
+	                       (!length || length == instruction->size)
+	               ? instruction
 	               : NULL;
 }
 
@@ -119,10 +137,11 @@ bool disassembly_annotate(struct dso *dso, const struct elf_symbol *function, co
 		const cs_insn *instruction = disassembly_at(&code, address);
 
 		add(dso, annotation, address, instruction ? describe(dso, instruction) : alloc_string("(not decoded)"));
-		address += instruction ? instruction->size : 1;
-		/* On x86 nothing shows where an unknown instruction ends, so decoding resumes at a sampled address. */
-		while (!instruction && address < end &&
-		       (code.machine == EM_AARCH64 ? address % 4 != 0 : !symtab_at(starts, address)))
+		size_t length = instruction ? instruction->size : encoded_length(&code, address);
+
+		address += length ? length : 1;
+		/* If nothing shows where the instruction ends, decoding resumes at a sampled address. */
+		while (!length && address < end && !symtab_at(starts, address))
 			address++;
 	}
 	disassembly_close(&code);

@@ -5,28 +5,31 @@
 #include <string.h>
 
 #include "src/base/text.h"
-#include "src/symbols/code/control_flow.h"
+#include "src/symbols/code/function_callers.h"
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
 	MAX_PARTS = 16,
+	MAX_PADDING = 64, /* The most bytes between two functions. */
 	MAX_STACK_CHECK = 8, /* The most instructions in the stack check at the start of a Go function. */
 };
 
-/* A function with the parts (.cold, .part) that the compiler has moved out of it. */
+/* A function with the parts (.cold, .part) that the compiler has moved out of it, and the code that it shares. */
 struct function_body {
 	struct dso *dso;
 	struct elf_symbol parts[MAX_PARTS];
 	size_t part_count;
+	unsigned shared_parts; /* A bit for each part that is another function, into whose middle this one jumps. */
 	struct control_flow flow;
 };
 
-static bool holds(const struct function_body *body, uint64_t address)
+/* The bit of the part that holds an address; 0 if none does. */
+static unsigned holds(const struct function_body *body, uint64_t address)
 {
 	for (size_t i = 0; i < body->part_count; i++)
 		if (address - body->parts[i].address < body->parts[i].size)
-			return true;
-	return false;
+			return 1U << i;
+	return 0;
 }
 
 static bool add_part(struct function_body *body, const struct elf_symbol *part, struct error *why)
@@ -73,6 +76,43 @@ static bool leads_to_part(const struct function_body *body, const struct flow_st
 }
 
 /*
+ * Whether a jump leads into the middle of another function, as those between the C library's versions of memcpy do. One
+ * entry of .eh_frame also covers all the stubs of a PLT, whose jumps are tail calls.
+ */
+static bool is_shared_code(const struct function_body *body, const struct flow_step *jump,
+                           const struct elf_symbol *code)
+{
+	const struct elf_file *file = &body->dso->file;
+	GElf_Shdr header;
+
+	if (jump->target == code->address || has_frame(body->dso, jump->address))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) && jump->target - header.sh_addr < header.sh_size &&
+		    (header.sh_flags & SHF_EXECINSTR))
+			return !strstr(elf_file_section_name(file, section), "plt");
+	return false;
+}
+
+/* Adds the next function if this one only prepares for it and then runs on into it, as strcasecmp does. */
+static bool add_successor(struct function_body *body, struct error *why)
+{
+	uint64_t end = body->parts->address + body->parts->size;
+	struct elf_symbol next;
+
+	for (size_t i = 0; i < body->flow.steps.count; i++)
+		if (body->flow.steps.items[i].kind != STEP_PLAIN)
+			return true;
+	for (uint64_t address = end; address < end + MAX_PADDING; address++) {
+		if (dso_find_function(body->dso, address, &next) && next.address == address) {
+			body->shared_parts |= 1U << body->part_count;
+			return add_part(body, &next, why);
+		}
+	}
+	return true;
+}
+
+/*
  * Finds the function's parts. One that no symbol names and no jump leads to is missed, and calls that return from there
  * count as abandoned.
  */
@@ -88,9 +128,13 @@ static bool gather_parts(struct function_body *body, struct error *why)
 	for (size_t i = 0; i < body->flow.steps.count; i++) {
 		struct flow_step step = body->flow.steps.items[i];
 
-		if (!is_direct(&step) || holds(body, step.target) ||
-		    !dso_find_function(body->dso, step.target, &other) || !leads_to_part(body, &step, &other))
+		if (!is_direct(&step) || holds(body, step.target) || !dso_find_function(body->dso, step.target, &other))
 			continue;
+		bool is_shared = is_shared_code(body, &step, &other);
+
+		if (!is_shared && !leads_to_part(body, &step, &other))
+			continue;
+		body->shared_parts |= (unsigned)is_shared << body->part_count;
 		if (!add_part(body, &other, why))
 			return false;
 		i = SIZE_MAX; /* Adding the part has moved the steps, so start over. */
@@ -155,21 +199,104 @@ static uint64_t pass_stack_check(const struct function_body *body)
 	return entry;
 }
 
+/* After mark_reached(): whether a step is only there because the function shares other code of its part. */
+static bool is_foreign(const struct function_body *body, const struct flow_step *step)
+{
+	return !step->is_reached && (holds(body, step->address) & body->shared_parts);
+}
+
+static bool is_jumped_to(const struct function_body *body, uint64_t address)
+{
+	for (const struct flow_step *step = body->flow.steps.items;
+	     step < body->flow.steps.items + body->flow.steps.count; step++)
+		if (is_direct(step) && step->target == address && !is_foreign(body, step))
+			return true;
+	return false;
+}
+
+/* Passes over first instructions that can have no uprobe and only fill vector registers, which takes no time. */
+static uint64_t pass_vector_setup(const struct function_body *body)
+{
+	const struct flow_step *step = control_flow_find(&body->flow, body->parts->address);
+	const struct flow_step *end = body->flow.steps.items + body->flow.steps.count;
+
+	while (step + 1 < end && step->upsets_uprobes && step->sets_only_vectors && step[1].kind < STEP_JUMP &&
+	       !is_jumped_to(body, step->address) && !is_jumped_to(body, step[1].address))
+		step++;
+	return step->address;
+}
+
 static bool find_entry(const struct function_body *body, struct function_exits *exits, struct error *why)
 {
-	exits->entry = exits->is_go ? pass_stack_check(body) : body->parts->address;
+	exits->entry = exits->is_go ? pass_stack_check(body) : pass_vector_setup(body);
 	for (const struct flow_step *step = body->flow.steps.items;
 	     step < body->flow.steps.items + body->flow.steps.count; step++) {
-		if (is_direct(step) && step->target == exits->entry)
-			return error_set(why, "a loop leads back to its first instruction, so a call cannot be told "
-			                      "from a turn of that; measure its caller, or build it with "
-			                      "-fno-optimize-sibling-calls -fno-omit-frame-pointer");
 		if (is_direct(step) && holds(body, step->target) && !control_flow_find(&body->flow, step->target))
 			return error_set(why,
 			                 "it jumps into the middle of an instruction at 0x%" PRIx64
 			                 ", so its code is in doubt; measure its caller",
 			                 step->target);
 	}
+	return true;
+}
+
+static void add_site(struct function_exits *exits, const struct flow_step *step, enum site_kind kind)
+{
+	ARRAY_PUSH(&exits->sites, (struct function_site){ step->address, kind });
+	exits->upset_uprobes |= step->upsets_uprobes;
+}
+
+static bool add_callers(const struct function_body *body, size_t max_sites, struct function_exits *exits)
+{
+	struct function_callers callers;
+
+	/* Go's tables of methods hold offsets, which the search would not take for addresses. */
+	if (exits->is_go || body->shared_parts ||
+	    !function_callers_find(body->dso, exits->entry, &body->flow, &callers) ||
+	    exits->sites.count + callers.count > max_sites)
+		return false;
+	for (const struct flow_step *step = callers.steps; step < callers.steps + callers.count; step++)
+		add_site(exits, step, step->kind == STEP_CALL ? SITE_CALLER : SITE_JUMPING_CALLER);
+	return true;
+}
+
+/* If a call can end without a probe's hit, one more probe must show that the loop has ended. */
+static void add_loops(const struct function_body *body, struct function_exits *exits)
+{
+	const struct flow_step *end = body->flow.steps.items + body->flow.steps.count;
+	bool may_end_unseen = false;
+
+	for (const struct flow_step *step = body->flow.steps.items; step < end; step++)
+		may_end_unseen |= step->kind == STEP_CALL || (step->kind == STEP_BRANCH && !holds(body, step->target));
+	for (const struct flow_step *step = body->flow.steps.items; step < end; step++) {
+		if (!is_direct(step) || step->target != exits->entry || is_foreign(body, step))
+			continue;
+		add_site(exits, step, SITE_LOOP);
+		if (step->kind == STEP_BRANCH && may_end_unseen && step + 1 < end)
+			add_site(exits, step + 1, SITE_LOOP_END);
+	}
+	error_set(&exits->loop_remark,
+	          "a loop leads back to its first instruction and probes cannot go on all its callers instead, so each "
+	          "turn runs into probes, whose time is in the figures; measure its caller, or build it with "
+	          "-fcf-protection or -fpatchable-function-entry=1");
+}
+
+/* Adds the sites at which calls begin. Without exits, the turns of a loop cannot be told from calls. */
+static bool add_entries(const struct function_body *body, size_t max_sites, struct function_exits *exits,
+                        struct error *why)
+{
+	bool has_loop = is_jumped_to(body, exits->entry);
+
+	if (has_loop && add_callers(body, max_sites, exits))
+		return true;
+	if (has_loop && (exits->is_go || !exits->exit_count))
+		return error_set(why,
+		                 "a loop leads back to its first instruction, so a call cannot be told from a turn "
+		                 "of that; measure its caller%s",
+		                 exits->is_go ? "" : ", or leave out --until");
+	add_site(exits, control_flow_find(&body->flow, exits->entry), SITE_ENTRY);
+	if (has_loop)
+		add_loops(body, exits);
 	return true;
 }
 
@@ -188,6 +315,8 @@ static bool list_exits(struct function_body *body, struct function_exits *exits,
 
 	for (const struct flow_step *step = body->flow.steps.items;
 	     step < body->flow.steps.items + body->flow.steps.count; step++) {
+		if (!has_indirect_paths && is_foreign(body, step))
+			continue;
 		bool leaves = is_direct(step)
 		                      ? !holds(body, step->target)
 		                      : (step->kind == STEP_INDIRECT || (step->kind == STEP_TABLE && has_no_switch)) &&
@@ -210,10 +339,11 @@ static bool list_exits(struct function_body *body, struct function_exits *exits,
 			          callee);
 		if (step->kind != STEP_RETURN && (!leaves || step->kind == STEP_BRANCH))
 			continue;
-		ARRAY_PUSH(&exits->exits, (struct function_exit){ step->address, leaves });
+		add_site(exits, step, leaves ? SITE_TAIL_CALL : SITE_RETURN);
+		exits->exit_count++;
 		exits->are_certain &= step->is_reached || has_indirect_paths;
 	}
-	return exits->exits.count || error_set(why, "it never returns; name where to stop with --until");
+	return exits->exit_count || error_set(why, "it never returns; name where to stop with --until");
 }
 
 static struct function_exits begin(const struct dso *dso, const struct elf_symbol *function)
@@ -224,14 +354,15 @@ static struct function_exits begin(const struct dso *dso, const struct elf_symbo
 		                        .are_certain = true };
 }
 
-bool function_exits_find(struct dso *dso, const struct elf_symbol *function, struct function_exits *exits,
-                         struct error *why)
+bool function_exits_find(struct dso *dso, const struct elf_symbol *function, size_t max_sites,
+                         struct function_exits *exits, struct error *why)
 {
 	struct function_body body = { .dso = dso };
 
 	*exits = begin(dso, function);
-	bool works = add_part(&body, function, why) && gather_parts(&body, why) && find_entry(&body, exits, why) &&
-	             list_exits(&body, exits, why);
+	bool works = add_part(&body, function, why) && add_successor(&body, why) && gather_parts(&body, why) &&
+	             find_entry(&body, exits, why) && list_exits(&body, exits, why) &&
+	             add_entries(&body, max_sites, exits, why);
 
 	free(body.flow.steps.items);
 	return works;
@@ -246,11 +377,15 @@ bool function_exits_find_point(struct dso *dso, const struct elf_symbol *functio
 
 	*exits = begin(dso, function);
 	exits->entry = address;
-	if (address == function->address) {
-		works = !is_decoded || find_entry(&body, exits, why);
+	if (address == function->address && !is_decoded) {
+		ARRAY_PUSH(&exits->sites, (struct function_site){ address, SITE_ENTRY });
+		exits->upset_uprobes = body.flow.steps.count && body.flow.steps.items->upsets_uprobes;
+	} else if (address == function->address) {
+		works = find_entry(&body, exits, why) && add_entries(&body, MAX_CALLERS, exits, why);
 	} else if (control_flow_find(&body.flow, address)) {
 		exits->are_certain =
 			mark_reached(&body) ? is_decoded : control_flow_find(&body.flow, address)->is_reached;
+		add_site(exits, control_flow_find(&body.flow, address), SITE_ENTRY);
 	} else {
 		works = is_decoded && error_set(why, "no instruction starts there; take an address from the profile's "
 		                                     "instructions, or from objdump -d");

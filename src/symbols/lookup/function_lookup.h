@@ -1,10 +1,10 @@
 /*
  * Finds the function that a user has named for probing, among the dsos of one process. If there is none, or several,
- * the error says why and suggests names. Runs on the analyser thread.
+ * the error says why and suggests names. It can block on the process and on its files.
  */
 #pragma once
 
-#include "src/symbols/maps.h"
+#include "src/symbols/lookup/modules.h"
 
 struct function_match {
 	struct dso *dso;
@@ -14,7 +14,10 @@ struct function_match {
 	char name[NAME_SIZE];
 	bool is_absent; /* After a failure: another process, or this one later, may have the function. */
 	bool has_near_names; /* With `is_absent`: the error lists similar names that the process has. */
-	struct error remark; /* Which of the function's calls will not be seen; or empty. */
+	bool is_interpreted; /* With `is_absent`: only a function of the process's interpreter has such a name. */
+	bool may_be_in_plugin; /* With `is_absent`: the C library may load it unasked, as it does for names of hosts. */
+	bool is_pending; /* With `is_absent`: the process is still starting, and has yet to choose a version of it. */
+	struct error remark; /* Which calls will be missing or counted too; or empty. */
 	struct error others; /* Which other functions the name could have meant; or empty. */
 };
 
@@ -26,12 +29,9 @@ struct function_lookup_effort {
 	ino_t searched_program;
 };
 
-/* `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. */
+/*
+ * `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. For a function that has several
+ * versions, such as memcpy, the match is the one that the process has chosen.
+ */
 bool function_lookup_find(struct maps *maps, const char *text, struct function_lookup_effort effort,
                           struct function_match *found, struct error *why);
-/*
- * Translates a virtual address of a dso to the address in the process and the offset in the file. False if it is not
- * mapped.
- */
-bool function_lookup_locate(const struct maps *maps, const struct dso *dso, uint64_t address, uint64_t *in_process,
-                            uint64_t *in_file);

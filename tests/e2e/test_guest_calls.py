@@ -20,11 +20,15 @@ class GuestCalls(GuestCase):
                 self.assertAlmostEqual(0.5, call["metrics"]["ipc"], delta=0.01)
 
     def test_pairing_and_exits(self):
-        touched, deep, leapt, forked = map(Records.parse, self.boot(
+        touched, deep, leapt, forked, circled = map(Records.parse, self.boot(
             OPEN + as_user(f"{CALLS} touch -e faults -- ./called touch 100 2"),
             f"{CALLS} recurse -e faults --summary -- ./called recurse 300",
             f"{CALLS} leap -e faults --probe uprobe -- ./called leap 20",
-            f"{CALLS} tiny -e faults --follow exact -- ./called multiply 10"))
+            f"{CALLS} tiny -e faults --follow exact -- ./called multiply 10",
+            f"{CALLS} circle -e instructions:u -- ./called circle 10"))
+        self.assertEqual(2, circled.one("probe")["exit_probes"])
+        self.assertEqual(list(range(1, 11)),
+                         [round(call["counts"]["instructions:u"] / 2000, 2) for call in circled.of("call")])
         self.assertEqual(sorted(2 * [n % 50 for n in range(1, 101)]),
                          sorted(call["counts"]["faults"] for call in touched.of("call")))
         for records, expected in ((deep, (300, 0)), (leapt, (10, 10)), (forked, (30, 0))):

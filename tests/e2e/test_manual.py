@@ -14,6 +14,7 @@ PROGRAM = """
 #define FUNCTION(name) void name(void) { free(malloc(9)); for (volatile int i = 0; i < 50000; i++); }
 FUNCTION(parse) FUNCTION(emit) FUNCTION(begin_frame) FUNCTION(end_frame) FUNCTION(handle_request)
 FUNCTION(processCommand)
+int counter;
 int main(int argc, char **argv)
 {
     for (int n = 0; argc > 1 || n < 10; n++)

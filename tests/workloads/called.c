@@ -237,6 +237,22 @@ KEPT static void count_down(long turns)
 #endif
 }
 
+/* On AArch64 its loop begins at its first instruction, and it has a RETAA that it never reaches. */
+KEPT static void circle(long turns)
+{
+#ifdef __aarch64__
+	__asm__ volatile("1: subs %0, %0, 1\n b.gt 1b\n b.eq 2f\n .inst 0xd65f0bff\n2:" : "+r"(turns) : : "cc");
+#else
+	sink = turns;
+#endif
+}
+
+static void circle_in_turn(void)
+{
+	for (long n = 1; n <= number; n++)
+		circle(1000 * n);
+}
+
 /* Call n has 1000 * n turns. */
 static void count_in_turn(void)
 {
@@ -406,6 +422,7 @@ int main(int argc, char **argv)
 		{ "span", span },
 		{ "nap", nap_in_turn },
 		{ "count", count_in_turn },
+		{ "circle", circle_in_turn },
 		{ "serve", serve },
 		{ "load", load },
 		{ "timed", time_calls },

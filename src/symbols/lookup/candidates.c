@@ -64,7 +64,7 @@ static int rank_of(const struct name_query *query, const struct elf_symbol *symb
 		return NAME_MATCH_EXACT;
 	if ((is_split_part(symbol->name) && !is_split_part(query->name)) || lacks_typed_hash(symbol->name, query->name))
 		return 0;
-	snprintf(plain, sizeof plain, "%.*s", mark ? (int)(mark - symbol->name) : NAME_SIZE, symbol->name);
+	snprintf(plain, sizeof plain, "%.*s", mark ? (int)(mark - symbol->name) : 0, symbol->name);
 	demangle(mark ? plain : symbol->name, name);
 	int rank = name_match_rank(name, query->name);
 

@@ -49,6 +49,7 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 	to->calls = from->calls;
 	to->unwound_stacks = from->unwound_stacks;
 	to->whole_stacks = from->whole_stacks;
+	to->late_stacks = from->late_stacks;
 	to->shortened_stacks = from->shortened_stacks;
 	to->estimated_ns = from->estimated_ns;
 	to->has_levels = from->has_levels;
@@ -192,4 +193,11 @@ bool profile_has_whole_stacks(const struct profile *profile)
 	return profile->unwound_stacks &&
 	       (double)profile->whole_stacks >=
 	               nearly_all * (double)profile->unwound_stacks + (double)profile->shortened_stacks;
+}
+
+bool profile_has_late_stacks(const struct profile *profile)
+{
+	const double few = 0.01;
+
+	return (double)profile->late_stacks > few * (double)profile->unwound_stacks;
 }

@@ -125,6 +125,7 @@ struct profile {
 	uint64_t calls; /* With `sampling.during`: how many calls the samples are from. */
 	/* How many stacks DWARF unwinding could check, and how many of those reached their outermost frame. */
 	uint64_t unwound_stacks, whole_stacks;
+	uint64_t late_stacks; /* The whole stacks that have LATE_CALLERS_NAME. */
 	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */
 	double estimated_ns; /* If waits are polled: the part of all weight that was divided up by samples or readings.
 	                      */
@@ -170,6 +171,8 @@ void profile_decay(struct profile *profile);
 struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile);
 /* Whether nearly all stacks are known to be whole. If not, a function's total weight is only a lower bound. */
 bool profile_has_whole_stacks(const struct profile *profile);
+/* Whether more than a few stacks have callers that were read later. A function's total weight is then an estimate. */
+bool profile_has_late_stacks(const struct profile *profile);
 bool profile_lacks_inlined(const struct profile_module *module);
 /* The samples that were lost to a full ring, or dropped at pfmtop's own memory limits. */
 uint64_t profile_lost(const struct profile *profile);

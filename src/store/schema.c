@@ -217,7 +217,7 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 	COUNT_COLUMNS("unsampleable", "unsampleable_", unsampleable), COUNT_COLUMNS("missed", "missed_", missed),
 	COLUMN("lowered_frequency", profile.status.counts.lowered_frequency, .since = 2),
 	COLUMN("estimated_ns", profile.estimated_ns, .since = 2),
-	COLUMN("calls", profile.calls, .since = 2)) };
+	COLUMN("calls", profile.calls, .since = 2), COLUMN("late_stacks", profile.late_stacks, .since = 2)) };
 
 #undef ROW
 #define ROW struct profile_item_row

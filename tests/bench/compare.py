@@ -18,6 +18,7 @@ from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
 from slowdown import counting, cpu_ns_of, hooks, sampling
 from wait_cost import waits
+from whole_stacks import faults, stacks
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
 PEERS = os.environ.get("PEERS", "top htop pidstat perf").split()
@@ -104,13 +105,15 @@ def kernel_memory() -> None:
 
 def profile() -> None:
     with running("./hot", "sort", 10 ** 9) as load:
-        for stacks in ("fp", "dwarf"):
-            print(f"live profile at 4 kHz with {stacks} stacks")
-            for command in (["./pfmtop", "profile", "--stacks", stacks], ["perf", "top", "--call-graph", stacks]):
+        for method in ("fp", "dwarf"):
+            print(f"live profile at 4 kHz with {method} stacks")
+            costs = []
+            for command in (["./pfmtop", "profile", "--stacks", method], ["perf", "top", "--call-graph", method]):
                 with on_terminal(*command, "-e", "cpu-clock", "-F", 4000, "-d", 1, "-p", load.pid) as screen:
                     screen.read(3)
-                    print(f"  {command[0].strip('./'):8} {screen.cost_ms(2 * SECONDS):7.2f} ms "
-                          f"{resident_mb(screen.process.pid):6.1f} MB", flush=True)
+                    costs.append(screen.cost_ms(2 * SECONDS))
+                    print(f"  {command[0].strip('./'):8} {costs[-1]:7.2f} ms {resident_mb(screen.process.pid):6.1f} MB",
+                          f"  {costs[1] / costs[0]:.1f} times the CPU" if costs[1:] else "", flush=True)
 
 
 def cost_of_recording(title: str, command: list[object]) -> None:
@@ -196,8 +199,9 @@ def redis() -> None:
             "pfmtop profile -p": ["./pfmtop", "profile", "-p", server.pid]}, 5)
 
 
-PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, counting,
-                                          hooks, storm, sampling, waits, probes, calls, redis, large_dwarf)}
+PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, stacks, faults, recording,
+                                          replay, counting, hooks, storm, sampling, waits, probes, calls, redis,
+                                          large_dwarf)}
 
 
 def main() -> None:

@@ -1,11 +1,10 @@
-"""Stacks that reach the start of their thread: in real programs, and where the kernel's copy of the stack does not."""
+"""Stacks that reach the start of their thread: also where the kernel's copy of the stack does not."""
 import os
-import subprocess
 
 from harness import variants
-from profile_helpers import HOT_SOURCE, Profiles, fields, share, share_through, tool
+from profile_helpers import Profiles, fields, share_through
 
-CUT, LATE = "[callers not found]", "[callers read later]"
+LATE = "[callers read later]"
 BEYOND_THE_COPY = """#define _GNU_SOURCE
 #include <signal.h>
 #include <stdint.h>
@@ -52,12 +51,14 @@ def through(stacks, name):
 
 @variants(root=False)
 class BeyondTheCopy(Profiles):
-    def stacks(self, *arguments):
+    def program(self):
         """The program goes on to after() once pfmtop has read a page of wide()'s frame that it never touches."""
         if os.sysconf("SC_PAGESIZE") > 8192:
             self.skipTest("the frame holds no whole page")
-        program = self.compile("beyond", BEYOND_THE_COPY, "-O2", "-fno-stack-clash-protection", "-Wl,-z,now")
-        stacks = self.folded("--budget", "off", "--", program, *arguments)
+        return self.compile("beyond", BEYOND_THE_COPY, "-O2", "-fno-stack-clash-protection", "-Wl,-z,now")
+
+    def stacks(self, *arguments):
+        stacks = self.folded("--budget", "off", "--", self.program(), *arguments)
         return through(stacks, "before"), through(stacks, "after")
 
     def test_an_untouched_page_cuts_no_stack(self):
@@ -70,6 +71,13 @@ class BeyondTheCopy(Profiles):
         before, _ = self.stacks("on another stack")
         self.assertGreater(share_through(before, "_start", "main", "wide", LATE, "work"), 0)
         self.assertEqual(share_through(before, "main"), share_through(before, LATE))
+
+    def test_totals_that_rest_on_callers_read_later_are_estimates_in_a_replay_too(self):
+        live = self.profile("--budget", "off", "--record", "run.db", "--", self.program(), "on another stack")
+        for records in (live, self.run_json("replay", "run.db")):
+            summary = records.one("profile")
+            self.assertTrue(1 < summary["late_stacks_pct"] <= summary["whole_stacks_pct"])
+            self.assertIn("total", summary["estimated"])
 
 
 @variants(root=False, sanitized=False)

@@ -132,7 +132,8 @@ static void find_callchain(struct profile_builder *builder, struct process_entry
 		callchain->completeness = callchain->ends_at_start ? STACK_COMPLETE : STACK_BROKEN;
 	if (builder->stack_bounds)
 		stack_bounds_learn(builder->stack_bounds, record->tid, sample, callchain);
-	late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
+	builder->tree.profile->late_stacks +=
+		late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
 }
 
 static void add_user_frames(struct profile_builder *builder, struct process_entry *process,

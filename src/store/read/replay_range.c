@@ -108,6 +108,7 @@ static void rebase_profile(struct profile *profile, const struct profile *earlie
 	profile->samples -= earlier->samples;
 	profile->unwound_stacks -= earlier->unwound_stacks;
 	profile->whole_stacks -= earlier->whole_stacks;
+	profile->late_stacks -= earlier->late_stacks;
 	profile->shortened_stacks -= earlier->shortened_stacks;
 	profile->status.begin_ns = earlier->status.end_ns;
 	profile->status.dropped -= earlier->status.dropped;

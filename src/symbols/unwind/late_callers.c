@@ -194,13 +194,13 @@ static bool append(struct callchain *callchain, const struct late_chain *known)
 	return true;
 }
 
-void late_callers_add(struct late_callers *late, struct maps *maps, pid_t tid, uint64_t time_ns,
+bool late_callers_add(struct late_callers *late, struct maps *maps, pid_t tid, uint64_t time_ns,
                       struct callchain *callchain)
 {
 	const struct stack_cut *cut = &callchain->cut;
 
 	if (!cut->depth || tid <= 0 || callchain->completeness != STACK_BROKEN)
-		return;
+		return false;
 	uint64_t bottom = cut->registers.values[REGISTER_SP];
 	struct late_chain *known = chain_for(late, tid, cut);
 	const struct mapping *mapping = maps_find(maps, bottom);
@@ -217,6 +217,8 @@ void late_callers_add(struct late_callers *late, struct maps *maps, pid_t tid, u
 		if (unwind_reading(late, maps, *cut, &chain) && is_plausible(late, maps, tid, cut, &chain))
 			take_reading(known, &chain);
 	}
-	if (is_trusted(known, time_ns) && append(callchain, known))
-		late->used_ns = time_ns;
+	if (!is_trusted(known, time_ns) || !append(callchain, known))
+		return false;
+	late->used_ns = time_ns;
+	return true;
 }

@@ -30,6 +30,6 @@ struct late_callers {
 };
 
 void late_callers_free(struct late_callers *late);
-/* Completes a call chain that has a `cut`, if it can. `time_ns` is the time of its sample. */
-void late_callers_add(struct late_callers *late, struct maps *maps, pid_t tid, uint64_t time_ns,
+/* Completes a call chain that has a `cut`, and returns whether it could. `time_ns` is the time of its sample. */
+bool late_callers_add(struct late_callers *late, struct maps *maps, pid_t tid, uint64_t time_ns,
                       struct callchain *callchain);

@@ -107,12 +107,19 @@ static struct cell estimated_if(bool is_estimate, struct cell cell)
 
 COLUMN_READER(read_self_percent, estimated_if(are_estimates(column), read_percent(column, row)));
 
+static bool rests_on_late_callers(const struct profile_context *context)
+{
+	enum profile_grouping by = context->query.by;
+
+	return by != BY_THREAD && by != BY_PROCESS && by != BY_DATA && profile_has_late_stacks(context->profile);
+}
+
 /* Where stacks are cut short, a caller misses some of its samples, so its total is a lower bound. */
 static struct cell read_total_percent(const struct table_column *column, const void *row)
 {
 	const struct profile_context *context = context_of(column);
 	const struct profile_query *query = &context->query;
-	struct cell cell = read_self_percent(column, row);
+	struct cell cell = estimated_if(rests_on_late_callers(context), read_self_percent(column, row));
 
 	if (!profile_query_knows_totals(query, context->profile) &&
 	    profile_query_weight(query, weights_at(column, row)) < profile_query_weight(query, &context->sum))
@@ -452,9 +459,16 @@ COLUMN_READER(read_time_share,
               cell_count(count_scale(*(const struct count *)((const char *)row + column->spec->offset), 100)));
 COLUMN_READER(read_scaled, cell_flag(is_scaled(row)));
 COLUMN_READER(read_too_few, cell_flag(profile_summary_has_too_few(row)));
-COLUMN_READER(read_whole_stacks, cell_or_null(profile_of(column)->unwound_stacks,
-                                              cell_number(100.0 * (double)profile_of(column)->whole_stacks /
-                                                          fmax((double)profile_of(column)->unwound_stacks, 1))));
+
+/* A number of stacks in the profile, by the column's offset, as a share of those whose completeness is known. */
+static struct cell read_stack_share(const struct table_column *column, const void *row)
+{
+	const struct profile *profile = profile_of(column);
+	const uint64_t *stacks = (const uint64_t *)((const char *)profile + column->spec->offset);
+
+	return cell_or_null(profile->unwound_stacks,
+	                    cell_number(100.0 * (double)*stacks / fmax((double)profile->unwound_stacks, 1)));
+}
 
 /* Besides its own estimates, this record names those in the rows of the profile. */
 static struct cell read_estimates(const struct table_column *column, const void *row)
@@ -471,7 +485,9 @@ static struct cell read_estimates(const struct table_column *column, const void 
 	         cell_if(are_estimates(column) &&
 	                         (sampling_has_waits(&profile->sampling) || context_of(column)->query.by_own),
 	                 cell_text("own")));
-	cell_add(&names, NULL, cell_if(are_estimates(column) || !knows_totals, cell_text("total")));
+	cell_add(&names, NULL,
+	         cell_if(are_estimates(column) || !knows_totals || rests_on_late_callers(context_of(column)),
+	                 cell_text("total")));
 	return names;
 }
 
@@ -518,7 +534,10 @@ static const struct column_spec sampling_specs[] = {
 	{ "slower_than_ns", MEMBER(sampling.slower_than_ns), .zero_is_null = true, .audiences = AUDIENCE_JSON },
 	{ "calls", .read = read_calls, .audiences = AUDIENCE_JSON },
 	{ "too_few_samples", .read = read_too_few, .audiences = AUDIENCE_JSON },
-	{ "whole_stacks_pct", .read = read_whole_stacks, .decimals = 1 },
+	{ "whole_stacks_pct", .read = read_stack_share, .offset = offsetof(struct profile, whole_stacks),
+	  .decimals = 1 },
+	{ "late_stacks_pct", .read = read_stack_share, .offset = offsetof(struct profile, late_stacks), .decimals = 1,
+	  .audiences = AUDIENCE_JSON },
 	{ "estimated", .read = read_estimates },
 	{ "wall", MEMBER(sampling.wall) },
 	{ "polls_waits", MEMBER(sampling.polls_waits) },

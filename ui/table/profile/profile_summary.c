@@ -142,6 +142,9 @@ void profile_summary_samples(const struct profile *profile, bool with_totals, st
 	if (with_totals && profile->unwound_stacks)
 		add_share(phrases, "%s whole stacks",
 		          count_exact((double)profile->whole_stacks / (double)profile->unwound_stacks, 0));
+	if (with_totals && profile_has_late_stacks(profile))
+		add_share(phrases, "%s with callers read later",
+		          count_exact((double)profile->late_stacks / (double)profile->unwound_stacks, 0));
 }
 
 static char *describe_sizes(const struct sampling_status *status)
@@ -344,6 +347,8 @@ const char *profile_summary_explain_frame(const struct profile *profile, const s
 {
 	const struct profile_module *module = &profile->modules.items[symbol->module];
 
+	if (symbol->kind == SYMBOL_GAP && strcmp(symbol->name, LATE_CALLERS_NAME) == 0)
+		return "the samples did not reach the callers beyond this; they were read from the thread afterwards";
 	if (strcmp(module->name, RUNNING_MODULE) == 0 && profile->sampling.has_no_event)
 		return "time on a CPU, of which no samples were taken";
 	if (strcmp(module->name, RUNNING_MODULE) == 0)

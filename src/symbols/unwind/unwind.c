@@ -11,6 +11,8 @@
 
 enum {
 	MAX_CACHED_ROWS = 20000,
+	/* The DWARF number by which rules give the return address. On AArch64 it is that of the link register. */
+	RETURN_REGISTER = FRAME_RECORD_IS_ON_TOP ? REGISTER_PC : REGISTER_FP + 1,
 	ENTRY_CODE_BYTES = 128, /* The code at the dynamic linker's entry point is shorter than this. */
 };
 
@@ -21,6 +23,16 @@ struct code_lookup {
 	enum runtime_role role;
 	bool is_entry_code;
 	bool is_generated; /* It is in no file. */
+};
+
+/* The rules at any function's entry. They also hold in the PLT's stubs, for which lld and mold write none. */
+static const struct cfi_row row_at_entry = {
+	.return_register = RETURN_REGISTER,
+	.base_register = REGISTER_SP,
+	.base_offset = FRAME_RECORD_IS_ON_TOP * (int)sizeof(uint64_t),
+	.is_simple = true,
+	.slot_count = FRAME_RECORD_IS_ON_TOP,
+	.slots = { { RETURN_REGISTER, -(int)sizeof(uint64_t) } },
 };
 
 /* Go's rules in .debug_frame, which count if its own table cannot be read, ignore where stacks begin and change. */
@@ -53,6 +65,8 @@ static struct code_lookup look_up_in_dso(struct maps *maps, uint64_t address)
 		return (struct code_lookup){ .is_code = true, .is_generated = !location.dso };
 	const struct cfi_row *row = cfi_find(&location.dso->cfi, location.address);
 
+	if (!row && dso_is_in_stub(location.dso, location.address))
+		row = &row_at_entry;
 	return (struct code_lookup){ true, &location.dso->cfi, row,
 		                     row && row->is_from_debug_frame ? role_at(location) : RUNTIME_CALLED,
 		                     .is_entry_code = !row && is_entry_code(location) };

@@ -165,6 +165,36 @@ class Engines(Opens):
         self.assertEqual("", records.notices())
         self.assertEqual(1, self.hooks_while_stopped)  # The iterator, which runs only when it is read.
 
+    def test_a_stream_of_brief_threads_is_summed_and_others_still_get_rows(self):
+        for budget in ("2", "off"):
+            with self.subTest(budget):
+                work, pid = self.idle_workload("flicker 10")
+                self.start("bpf", "--budget", budget, *EVENTS, interval="1h")
+                before = [work(f"usage {what}") for what in ("faults", "cpu")]
+                # In parts, so that the ring holds them all even if pfmtop gets no CPU in between.
+                for _ in range(6):
+                    work("flicker 500")
+                    wait_for_state(self.ours, "S")
+                stayer = work("on stayer tid")
+                work("churn 1")
+                after = [work(f"usage {what}") for what in ("faults", "cpu")]
+                records = self.finish()
+                total, rows = records.one("process_total", pid=pid), records.of("thread_total", pid=pid)
+                self.assertAlmostEqual(after[0] - before[0], total["counts"]["page-faults"], delta=3)
+                # The kernel leaves the last microseconds of each thread out of its process's time.
+                self.assertTrue(-TAIL_NS < total["counts"]["task-clock"] - (after[1] - before[1]) < 3000 * 20e3, total)
+                for event in ("task-clock", "page-faults", "context-switches"):
+                    self.assertEqual(total["counts"][event], sum_of(rows, event))
+                self.assertGreater(total["counts"]["context-switches"], 3000)
+                self.assertEqual(1, sum(row["tid"] == stayer and row["name"] == "stayer" for row in rows))
+                self.assertEqual(1, sum(row["counts"]["page-faults"] >= 100 and bool(row["tid"]) for row in rows))
+                self.assertNotIn("exited faster", records.notices())
+                if budget == "off":
+                    self.assertEqual(3003, len(rows))
+                else:
+                    self.assertLess(len(rows), 1100)
+                    self.assertIn("page-faults:u", total["coverage"])
+
     def test_waits_for_io_are_known_without_delay_accounting(self):
         work, pid = self.idle_workload()
         self.start("bpf", "-e", "io-wait-time,write-bytes")

@@ -163,6 +163,19 @@ static long churn(long threads, const char *rest)
 	return 0;
 }
 
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+/* Runs threads that exit at once, one after another. */
+static long flicker(long threads, const char *rest)
+{
+	for (pthread_t thread; threads-- > 0; pthread_join(thread, NULL))
+		check((errno = pthread_create(&thread, NULL, do_nothing, NULL)) == 0, "pthread_create");
+	return 0;
+}
+
 static void *live_a_millisecond(void *unused)
 {
 	touch(5, "");
@@ -421,6 +434,7 @@ static const struct {
 	{ "read", read_file },
 	{ "sleep", rest_undisturbed },
 	{ "churn", churn },
+	{ "flicker", flicker },
 	{ "do", sequence },
 	{ "sleepers", add_sleepers },
 	{ "children", children },

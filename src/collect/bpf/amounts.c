@@ -57,6 +57,13 @@ void amounts_add_to_row(const struct amounts *gain, size_t known_count, struct r
 	}
 }
 
+void amounts_mark_uncounted(const struct amounts *gain, struct row_builder *row, const struct event_list *events)
+{
+	for (size_t slot = SLOT_FIRST_EVENT; slot < row->slots; slot++)
+		if (row_slot_figure(events, slot) == FIGURE_NONE)
+			row_builder_add(row, slot, count_unknown(VALUE_NOT_COUNTED, gain->of[AMOUNT_CPU_NS]));
+}
+
 struct count amounts_count_event(const struct event *event, struct column_gain gain, uint64_t cpu_ns)
 {
 	uint64_t unseen_ns = delta_u64(gain.sum.enabled_ns, cpu_ns);

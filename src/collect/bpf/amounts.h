@@ -18,6 +18,9 @@ struct amounts amounts_advance(struct amounts *reported, const __u64 *reading);
 void amounts_add_to_row(const struct amounts *gain, size_t known_count, struct row_builder *row,
                         const struct event_list *events);
 
+/* Marks the row's other slots, which need a counter, as not counted for the CPU time in `gain`. */
+void amounts_mark_uncounted(const struct amounts *gain, struct row_builder *row, const struct event_list *events);
+
 /* What a thread's time slices have gained in one of the per-CPU counters. */
 struct column_gain {
 	struct counter_reading sum;

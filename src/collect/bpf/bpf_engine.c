@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 
 #include "src/base/alloc.h"
+#include "src/collect/bpf/brief_threads.h"
 #include "src/collect/bpf/cpu_counters.h"
 #include "src/collect/bpf/lost_exits.h"
 #include "src/collect/bpf/proc_texts.h"
@@ -23,6 +24,7 @@ struct hooked_engine {
 	struct cpu_counters *counters;
 	struct task_updates updates;
 	struct lost_exits gaps;
+	struct brief_threads brief;
 	struct proc_texts texts;
 	struct process_memory levels;
 	uint64_t lost_activity, lost_io_waits; /* As in the shared memory, at the last round. */
@@ -43,19 +45,22 @@ static struct hooked_engine *engine_of(struct engine *base)
 	return (struct hooked_engine *)base;
 }
 
-static struct task_updates *updates_of(struct hook_listener *listener)
+static struct hooked_engine *owner_of(struct hook_listener *listener)
 {
-	return &((struct hooked_engine *)((char *)listener - offsetof(struct hooked_engine, listener)))->updates;
+	return (struct hooked_engine *)((char *)listener - offsetof(struct hooked_engine, listener));
 }
 
 static void take_activity(struct hook_listener *listener, const struct activity_record *record)
 {
-	task_updates_note_activity(updates_of(listener), &record->name, (uint32_t)record->epoch);
+	task_updates_note_activity(&owner_of(listener)->updates, &record->name, (uint32_t)record->epoch);
 }
 
 static void take_exit(struct hook_listener *listener, const struct exit_record *record)
 {
-	task_updates_take_exit(updates_of(listener), record);
+	struct hooked_engine *engine = owner_of(listener);
+
+	task_updates_take_exit(&engine->updates, record);
+	brief_threads_note_exit(&engine->brief, &engine->updates, record);
 }
 
 /* The threads that have been asked for, and are not read yet. */
@@ -164,8 +169,11 @@ static void finish_threads(struct hooked_engine *engine, bool lacks_io_waits)
 
 	VECTOR_EACH (struct booked_thread, thread, &updates->touched_threads) {
 		struct row_builder *row = &thread->base.row;
+		/* The counters are not read for a thread while it may turn out to be brief. */
+		bool was_unreported = thread->process->has_brief_sums && thread->round_cpu_ns &&
+		                      thread->round_cpu_ns == thread->reported.of[AMOUNT_CPU_NS];
 		struct booked_counts booked = cpu_counters_book(engine->counters, thread->address + thread->birth_ns,
-		                                                thread->round_cpu_ns, row);
+		                                                thread->round_cpu_ns, was_unreported, row);
 
 		if (lacks_io_waits && (thread->round_cpu_ns || row->task.state == 'D'))
 			mark_io_wait(row, engine->context->events, max_u64(thread->round_cpu_ns, 1));
@@ -209,12 +217,15 @@ static int end_round(struct hooked_engine *engine, unsigned flags)
 	/* In the first round, the records wait until their threads have rows, which they then make due. */
 	if (updates->began_ns)
 		hooks_drain(engine->hooks);
+	is_listing |= engine->brief.count > 0;
 	if (is_listing)
 		list_all(engine);
 	read_due_threads(engine, is_listing);
 	hooks_drain(engine->hooks);
+	brief_threads_book(&engine->brief, updates, delta_u64(engine->context->interval_begin_ns, clock_now()));
 	lost_exits_settle(&engine->gaps, updates);
 	finish_threads(engine, lacks_io_waits);
+	brief_threads_sweep(&engine->brief);
 	return refusal;
 }
 
@@ -261,6 +272,16 @@ static void close_engine(struct engine *base)
 	free(engine);
 }
 
+static void untouch_processes(struct task_updates *updates)
+{
+	VECTOR_EACH (struct booked_process, process, &updates->touched_processes) {
+		process->cost_ns = 0;
+		process->brief_cpu_ns = process->brief_threads = 0;
+		process->is_touched = false;
+	}
+	updates->touched_processes.count = 0;
+}
+
 /* Reports what counting has cost the processes that have run, and returns their CPU time. */
 static double settle_overhead(struct hooked_engine *engine, uint64_t wall_ns)
 {
@@ -273,12 +294,10 @@ static double settle_overhead(struct hooked_engine *engine, uint64_t wall_ns)
 		overhead_budget_add_cost(budget, COST_COUNTING, process->cost_ns,
 		                         overhead_budget_slowdown(process->cost_ns, cpu_ns, wall_ns));
 		sum_ns += cpu_ns;
-		process->cost_ns = 0;
-		process->is_touched = false;
 	}
 	budget->interval.spared = engine->spared;
 	budget->total.spared = (unsigned)max_u64(budget->total.spared, engine->spared);
-	engine->updates.touched_processes.count = 0;
+	untouch_processes(&engine->updates);
 	engine->updates.short_threads = engine->spared = 0;
 	return sum_ns;
 }
@@ -313,11 +332,7 @@ static void zero_totals(struct engine *base, uint64_t now_ns)
 	struct hooked_engine *engine = engine_of(base);
 	struct task_updates *updates = &engine->updates;
 
-	VECTOR_EACH (struct booked_process, process, &updates->touched_processes) {
-		process->cost_ns = 0;
-		process->is_touched = false;
-	}
-	updates->touched_processes.count = 0;
+	untouch_processes(updates);
 	process_rows_zero(updates->table, now_ns);
 	lost_exits_zero(&engine->gaps);
 }
@@ -351,7 +366,7 @@ static struct engine *open_engine(struct context *context, struct process_table 
 	uint64_t attached_ns = clock_now();
 
 	engine->levels.read_idle = read_idle_process;
-	engine->memory = hooks_memory(engine->hooks);
+	engine->memory = engine->brief.memory = hooks_memory(engine->hooks);
 	engine->memory->times_io_waits = wants_io_waits(context->events);
 	engine->counters = cpu_counters_open(engine->hooks, context);
 	epoll_ctl(context->epoll_fd, EPOLL_CTL_ADD, hooks_ring_fd(engine->hooks), &interest);

@@ -299,7 +299,7 @@ static const struct counter_sums *find_sums(const struct cpu_counters *counters,
 }
 
 struct booked_counts cpu_counters_book(const struct cpu_counters *counters, uint64_t thread, uint64_t cpu_ns,
-                                       struct row_builder *row)
+                                       bool has_gap, struct row_builder *row)
 {
 	const struct event_list *events = counters->context->events;
 	const struct counter_sums *first = find_sums(counters, thread, 0);
@@ -322,7 +322,7 @@ struct booked_counts cpu_counters_book(const struct cpu_counters *counters, uint
 				                             fmax(counters->enabled_ns[column], 1),
 				                     first->is_spared,
 				                     counters->incomplete_columns >> column & 1,
-				                     first->has_gap };
+				                     first->has_gap || has_gap };
 		}
 		row_builder_add(row, SLOT_FIRST_EVENT + i, amounts_count_event(event, gain, cpu_ns));
 	}

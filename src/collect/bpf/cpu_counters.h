@@ -34,6 +34,9 @@ struct booked_counts {
 	double cost_ns; /* What reading the counters has cost the thread. */
 };
 
-/* Adds to a row what a thread has counted in the turn that ended last. `thread` is as in `struct sums_key`. */
+/*
+ * Adds to a row what a thread has counted in the turn that ended last. `thread` is as in `struct sums_key`. With
+ * `has_gap`, the thread is known to have had time slices that were not counted.
+ */
 struct booked_counts cpu_counters_book(const struct cpu_counters *counters, uint64_t thread, uint64_t cpu_ns,
-                                       struct row_builder *row);
+                                       bool has_gap, struct row_builder *row);

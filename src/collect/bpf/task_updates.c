@@ -51,7 +51,7 @@ static struct booked_thread *find_thread(const struct task_updates *updates, con
 	return NULL;
 }
 
-static struct booked_process *find_process(const struct task_updates *updates, const struct thread_sample *sample)
+struct booked_process *task_updates_find_process(const struct task_updates *updates, const struct thread_sample *sample)
 {
 	struct booked_process *process = id_map_find(&updates->table->processes_by_id, sample->name.pid);
 
@@ -82,15 +82,19 @@ void task_updates_note_activity(struct task_updates *updates, const struct threa
 	}
 }
 
-void task_updates_touch(struct task_updates *updates, struct booked_thread *thread)
+void task_updates_touch_process(struct task_updates *updates, struct booked_process *process)
 {
-	struct booked_process *process = thread->process;
-
-	if (!thread->is_touched)
-		vector_push(&updates->touched_threads, thread);
 	if (!process->is_touched)
 		vector_push(&updates->touched_processes, process);
-	thread->is_touched = process->is_touched = process->base.row.changed = true;
+	process->is_touched = process->base.row.changed = true;
+}
+
+void task_updates_touch(struct task_updates *updates, struct booked_thread *thread)
+{
+	if (!thread->is_touched)
+		vector_push(&updates->touched_threads, thread);
+	thread->is_touched = true;
+	task_updates_touch_process(updates, thread->process);
 }
 
 static void copy_name(char *name, const char *comm)
@@ -159,7 +163,7 @@ static struct booked_thread *add_thread(struct task_updates *updates, const stru
 {
 	struct process_table *table = updates->table;
 	const struct thread_name *name = &sample->name;
-	struct booked_process *process = find_process(updates, sample);
+	struct booked_process *process = task_updates_find_process(updates, sample);
 
 	if (clock_from_perf(name->birth_ns) < updates->began_ns && sample->is_exiting &&
 	    !(process && name->tid == name->pid))
@@ -190,9 +194,7 @@ static struct booked_thread *add_thread(struct task_updates *updates, const stru
 
 static void book(struct task_updates *updates, struct booked_thread *thread, const struct thread_sample *sample)
 {
-	/* Typical costs in a virtual machine: of the hook at a context switch, and of its report that a thread has run.
-	 */
-	const double switch_ns = 100;
+	/* What the hook's report that a thread has run typically takes, in a virtual machine. */
 	const double report_ns = 600;
 	struct row_builder *row = &thread->base.row;
 	struct amounts gain = amounts_advance(&thread->reported, sample->amounts);
@@ -206,7 +208,7 @@ static void book(struct task_updates *updates, struct booked_thread *thread, con
 	for (size_t i = 0; i < AMOUNT_KEPT_COUNT; i++)
 		updates->booked[i] += gain.of[i];
 	thread->round_cpu_ns += gain.of[AMOUNT_CPU_NS];
-	thread->process->cost_ns += switch_ns * (double)gain.of[AMOUNT_SWITCHES] + (has_run ? report_ns : 0);
+	thread->process->cost_ns += HOOK_SWITCH_NS * (double)gain.of[AMOUNT_SWITCHES] + (has_run ? report_ns : 0);
 	thread->base.is_busy = has_run;
 	thread->base.is_exiting = sample->is_exiting;
 	row->task.state = sample->state;

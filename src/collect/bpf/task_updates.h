@@ -31,6 +31,10 @@ struct booked_process {
 	/* What the kernel has for its exited threads; and what it would have if all had been booked. */
 	uint64_t exited_threads[AMOUNT_KEPT_COUNT], booked_exits[AMOUNT_KEPT_COUNT];
 	uint64_t reaped_children[AMOUNT_KEPT_COUNT]; /* At the last listing. */
+	/* The brief threads that were reported in this interval. With `has_brief_sums`, others go unreported. */
+	unsigned brief_threads;
+	uint64_t brief_cpu_ns;
+	bool has_brief_sums;
 	double cost_ns; /* What counting has cost it in this interval. */
 };
 
@@ -54,6 +58,10 @@ void task_updates_free(struct task_updates *updates);
 struct thread_name task_updates_name_of(const struct booked_thread *thread);
 uint64_t task_updates_resident_bytes(const struct process_sample *sample);
 
+/* The process of a sample's thread; NULL if it has no living row. */
+struct booked_process *task_updates_find_process(const struct task_updates *updates,
+                                                 const struct thread_sample *sample);
+
 /* Has the thread read when the round ends. */
 void task_updates_note_activity(struct task_updates *updates, const struct thread_name *name, uint32_t epoch);
 void task_updates_make_due(struct task_updates *updates, struct booked_thread *thread);
@@ -64,6 +72,7 @@ void task_updates_take_exit(struct task_updates *updates, const struct exit_reco
 
 /* Adds the thread to `touched_threads`, and its process to `touched_processes`. */
 void task_updates_touch(struct task_updates *updates, struct booked_thread *thread);
+void task_updates_touch_process(struct task_updates *updates, struct booked_process *process);
 /* Notes that the thread has exited, in this epoch and at this time. Its row ends with task_updates_end_thread(). */
 void task_updates_note_exit(struct task_updates *updates, struct booked_thread *thread, uint32_t epoch,
                             uint64_t time_ns);

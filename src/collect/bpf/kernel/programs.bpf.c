@@ -5,6 +5,7 @@
  * interval, that a thread has run, and the engine has just those threads read when the interval ends. What the kernel
  * does not keep is booked at the switch: waits for I/O, the gains of per-CPU counters, and a thread's last figures.
  */
+#include "src/collect/bpf/kernel/brief_booking.h"
 #include "src/collect/bpf/kernel/counter_booking.h"
 
 enum {
@@ -56,6 +57,9 @@ static __noinline void report_activity(struct task_struct *task, struct mark *ma
 	if ((__u32)mark->tag != (__u32)tag)
 		*mark = (struct mark){ 0 };
 	mark->tag = tag;
+	if (mark->brevity == BRIEF_YES && BPF_CORE_READ(task, flags) & PF_EXITING)
+		return;
+	mark->brevity = BRIEF_NO;
 	mark->thread = is_ours || bpf_map_lookup_elem(&accounts, &address) ? address + record.name.birth_ns : 0;
 	if (is_ours && !send(&record, sizeof record, HOOK_RING_BYTES / 2))
 		__sync_fetch_and_add(&memory.lost_activity, 1);
@@ -107,6 +111,7 @@ static __noinline void report_exit(struct task_struct *task, const struct accoun
 		.time_ns = bpf_ktime_get_ns(),
 		.epoch = memory.epoch,
 		.ends_process = BPF_CORE_READ(task, signal, live.counter) == 0,
+		.kernel_pid = BPF_CORE_READ(task, tgid),
 	};
 
 	read_thread_with(false, task, &record.thread);
@@ -125,8 +130,10 @@ static __noinline void take_last_switch(struct task_struct *task)
 	struct account *account = bpf_map_lookup_elem(&accounts, &address);
 	struct mark *mark = mark_of(task->pid);
 
+	if (mark && mark->brevity == BRIEF_YES && (__u32)mark->tag == (__u32)task->pid)
+		add_brief_thread(task, account ? account->io_wait_ns : 0);
 	if (mark) /* The id may be used again in this epoch. */
-		mark->tag = 0;
+		*mark = (struct mark){ 0 };
 	if (!account)
 		return;
 	if (account->tid)
@@ -184,7 +191,9 @@ int on_switch(__u64 *arguments)
 		if (BPF_CORE_READ_BITFIELD(next, in_iowait))
 			end_io_wait(next, awake_clock_ns(next, true));
 	}
-	if (mark && mark->tag != tag) {
+	if (mark && mark->tag != tag && may_be_brief(next)) {
+		*mark = (struct mark){ .tag = tag, .brevity = BRIEF_MAYBE };
+	} else if (mark && mark->tag != tag) {
 		report_activity(as_plain_address(next), mark, tag);
 		remember_run_queue(next);
 		/* A thread that goes to sleep has just had the clock of its run queue brought up to date. */
@@ -221,8 +230,14 @@ SEC("tp_btf/sched_process_exit")
 int on_exit(__u64 *arguments)
 {
 	struct task_struct *task = (void *)arguments[0];
+	struct mark *mark = mark_of(task->pid);
 	struct thread_name name;
 
+	if (mark && mark->brevity == BRIEF_MAYBE && mark->tag == present_tag(task->pid) &&
+	    task->se.sum_exec_runtime < HOOK_BRIEF_NS) {
+		mark->brevity = BRIEF_YES;
+		return 0;
+	}
 	if (!read_name(task, &name))
 		return 0;
 	struct account *account = account_of(name.address);
@@ -277,6 +292,15 @@ static __always_inline void add_what_is_under_way(struct task_struct *task, stru
 		read_io_wait(task, sample, now_ns);
 }
 
+/* Such a thread gets no row, since all that it has used is about to go into a sum. */
+static __always_inline bool is_exiting_as_brief(struct task_struct *task)
+{
+	__u32 id = (__u32)BPF_CORE_READ(task, pid);
+	const struct mark *mark = mark_of(id);
+
+	return mark && mark->brevity == BRIEF_YES && (__u32)mark->tag == id;
+}
+
 static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
 {
 	if (place >= HOOK_BATCH)
@@ -308,7 +332,8 @@ static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
 		sample->name.birth_ns = birth_ns;
 		sample->name.tid = sample->name.pid;
 	}
-	sample->is_gone = birth_ns != sample->name.birth_ns || (read_state(task) == TASK_DEAD && !is_on_cpu);
+	sample->is_gone = (sample->is_exiting && is_exiting_as_brief(task)) || birth_ns != sample->name.birth_ns ||
+	                  (read_state(task) == TASK_DEAD && !is_on_cpu);
 	sample->is_zombie = sample->is_gone && birth_ns == sample->name.birth_ns && BPF_CORE_READ(task, thread_pid);
 	return 0;
 }

@@ -10,6 +10,9 @@ enum {
 	HOOK_COLUMNS = 32, /* The counters, called columns, that each CPU can have. */
 	HOOK_CLOCK_COLUMN = HOOK_COLUMNS, /* The CPU's clock, for kernels that give no counter times. */
 	HOOK_COLUMNS_IN_SUM = 4,
+	HOOK_SWITCH_NS = 100, /* What the hook typically takes at a context switch, in a virtual machine. */
+	HOOK_BRIEF_NS = 1000000, /* A thread that uses less CPU time in all its life is brief. */
+	HOOK_BRIEF_PROCESSES = 64,
 };
 
 /* What a task has used since its birth. */
@@ -91,6 +94,17 @@ struct exit_record {
 	__u64 time_ns;
 	__u32 epoch;
 	__u32 ends_process;
+	__s32 kernel_pid; /* Its process's id in the first PID namespace. */
+};
+
+/* What the brief threads of one process have used. Its place among the others follows from `kernel_pid`. */
+struct brief_sums {
+	/* Written by the engine. While `kernel_pid` is 0, new threads are reported as usual. */
+	__u64 process_birth_ns;
+	__s32 kernel_pid;
+
+	__u64 threads;
+	__u64 amounts[AMOUNT_COUNT];
 };
 
 /* The key of a `struct counter_sums`: a thread's address plus its birth time, and which of its columns these are. */
@@ -132,5 +146,6 @@ struct hook_memory {
 	__u64 lost_amounts[AMOUNT_KEPT_COUNT]; /* Of the threads whose exit records found no room. */
 	__u64 timed_readings, timed_readings_ns; /* A sample of what it takes to read the counters once. */
 
+	struct brief_sums brief[HOOK_BRIEF_PROCESSES];
 	struct task_sample batch[HOOK_BATCH];
 };

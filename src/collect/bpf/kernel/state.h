@@ -15,13 +15,21 @@ enum {
 	MOST_ACCOUNTS = 1 << 14,
 };
 
+/* Whether a thread goes into a `struct brief_sums`. */
+enum brevity {
+	BRIEF_NO,
+	BRIEF_MAYBE, /* It is unreported, and does if it exits in the epoch of its birth without having run for long. */
+	BRIEF_YES, /* It has begun to exit so. */
+};
+
 /* What the hook remembers of a thread, in a cache indexed by its id. Losing it costs only time. */
 struct mark {
 	__u64 tag; /* The kernel's id of the thread, and the epoch in which it was last reported. */
 	__u64 thread; /* As in `struct sums_key`; 0 if the thread is outside pfmtop's PID namespace. */
 	__u64 paid_until_ns; /* The CPU time that the thread needs to have used before a time slice is counted again. */
 	__u32 turn; /* The turn that the next two fields apply to. */
-	__u16 free_timeslices_taken, is_spared;
+	__u8 free_timeslices_taken, is_spared;
+	__u8 brevity;
 };
 
 /* The state of a thread that has waited for I/O, or has begun to exit. Unlike a mark, it must not be lost. */

@@ -193,11 +193,11 @@ static void add_second(const struct actor *actors)
 	event_list_release(events);
 }
 
-static void gather(bool is_brief)
+static void gather(bool is_for_header)
 {
 	finding_free_verdict(&scene.verdict);
 	evidence_free(&scene.evidence);
-	scene.evidence.is_brief = is_brief;
+	scene.evidence.is_for_header = is_for_header;
 	evidence_add_span(&scene.evidence, &scene.history, history_at(&scene.history, 0), FINDING_SPAN_NS);
 }
 

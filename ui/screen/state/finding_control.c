@@ -4,8 +4,8 @@
 
 /* A moment's trouble is not worth the header. */
 static const double least_header_span_ns = 2.5 * NS_PER_SECOND;
-/* However short the intervals are, a brief verdict on the present is made only this often. */
-static const uint64_t brief_period_ns = 900 * NS_PER_MS;
+/* However short the intervals are, the header's verdict on the present is made only this often. */
+static const uint64_t header_period_ns = 900 * NS_PER_MS;
 
 void finding_control_free(struct finding_control *control)
 {
@@ -38,11 +38,11 @@ static bool is_current(const struct finding_control *control, const struct snaps
 	const struct timeline *timeline = control->waits->timeline;
 	const struct evidence *evidence = &control->evidence;
 
-	if (!evidence->intervals || evidence->is_brief == in_full)
+	if (!evidence->intervals || evidence->is_for_header == in_full)
 		return false;
 	if (in_full)
 		return evidence->end_ns == shown->end_ns && control->sampled_ns == sampled_ns;
-	return shown->end_ns - evidence->end_ns < (timeline->held || timeline->link->has_ended ? 1 : brief_period_ns);
+	return shown->end_ns - evidence->end_ns < (timeline->held || timeline->link->has_ended ? 1 : header_period_ns);
 }
 
 void finding_control_update(struct finding_control *control, bool in_full)
@@ -55,7 +55,7 @@ void finding_control_update(struct finding_control *control, bool in_full)
 		return;
 	finding_control_free(control);
 	control->sampled_ns = sampled_ns;
-	control->evidence.is_brief = !in_full;
+	control->evidence.is_for_header = !in_full;
 	evidence_add_span(&control->evidence, &timeline->history, shown, FINDING_SPAN_NS);
 	finding_rules_judge(&control->verdict, &control->evidence);
 	if (!in_full)

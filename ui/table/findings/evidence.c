@@ -10,12 +10,12 @@ enum {
 	KTHREADD_PID = 2,
 	MAX_CHILD_NAMES = 16, /* For each parent. The last takes in all the rest. */
 	MAX_SHORT_ANCESTORS = 8,
-	BRIEF_LEAST_FAULTS = 100, /* In one interval. */
+	HEADER_LEAST_FAULTS = 100, /* In one interval. */
 };
 
 static const uint64_t short_life_ns = NS_PER_SECOND;
-/* Brief evidence has the threads of a process only if that is ready to run for this share of the interval. */
-static const double brief_least_demand = 0.2;
+/* Evidence for the header has the threads of a process only if that is ready to run for this share of the interval. */
+static const double header_least_demand = 0.2;
 /* An interval with this share of the busiest one's CPU time is a burst too. */
 static const double like_busiest = 0.7;
 
@@ -208,20 +208,20 @@ static void add_process_figures(const struct intake *intake, const struct row *r
 
 static void add_process(struct intake *intake, const struct row *process)
 {
-	bool is_brief = intake->evidence->is_brief;
-	bool is_busy = !is_brief || demand_ns(process) >= brief_least_demand * intake->wall_ns;
+	bool is_for_header = intake->evidence->is_for_header;
+	bool is_busy = !is_for_header || demand_ns(process) >= header_least_demand * intake->wall_ns;
 
 	intake->evidence->cpu_ns += process->figures[SLOT_CPU].interval.number;
 	if (process->task.life == ROW_JUST_ENDED && process->task.state == STATE_EXITED &&
 	    is_short_lived(intake->snapshot, &process->task))
 		add_short_process(intake, process);
 	else if (is_busy || fabs(figure_of(intake, process, FIGURE_RSS)) > 0 ||
-	         figure_of(intake, process, FIGURE_FAULTS) >= BRIEF_LEAST_FAULTS)
+	         figure_of(intake, process, FIGURE_FAULTS) >= HEADER_LEAST_FAULTS)
 		add_process_figures(intake, process);
 	if (!is_busy)
 		return;
 	VECTOR_EACH (const struct row, row, &process->process->rows)
-		if (demand_ns(row) > (is_brief ? brief_least_demand / 20 * intake->wall_ns : 0))
+		if (demand_ns(row) > (is_for_header ? header_least_demand / 20 * intake->wall_ns : 0))
 			add_thread(intake, process, row);
 }
 
@@ -257,7 +257,7 @@ static void add_blocked_threads(const struct intake *intake)
 	size_t end = 0;
 
 	for (uint64_t serial = 0; (serial = waits_next_busy(snapshot->waits, serial));) {
-		if (intake->evidence->is_brief && !can_be_finding(waits_find(snapshot->waits, serial)))
+		if (intake->evidence->is_for_header && !can_be_finding(waits_find(snapshot->waits, serial)))
 			continue;
 		while (end < processes->count && ((const struct row *)processes->items[end])->task.serial < serial)
 			end++;
@@ -327,7 +327,7 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 	add_blocked_threads(&intake);
 	id_map_clear(&intake.by_pid);
 	snapshot_release(intake.previous);
-	if (!evidence->is_brief)
+	if (!evidence->is_for_header)
 		run_samples_visit(&history->profiles, history_samples(history, snapshot), add_sample, evidence);
 }
 

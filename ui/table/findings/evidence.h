@@ -53,7 +53,7 @@ struct mean {
 
 struct evidence {
 	/* Set this before adding. It leaves out all that the header has no use for, and makes idle threads free. */
-	bool is_brief;
+	bool is_for_header;
 
 	uint64_t begin_ns, end_ns;
 	double end_time; /* In Unix seconds. */

@@ -238,7 +238,7 @@ static double measure_burst(struct finding *finding, const struct evidence *evid
 	double ns = unbroken_ns(thread->busiest, thread->quietest);
 
 	ns = ns > 0 ? ns : unbroken_ns(thread->busiest, (struct thread_load){ 0 });
-	if (ns <= 0 || evidence->is_brief ||
+	if (ns <= 0 || evidence->is_for_header ||
 	    evidence_kind_ns(thread, WAIT_POLL) < fmax(blocked_ns / 2, 0.2 * thread->sums->wall_ns))
 		return 0;
 	finding->is_burst = true;
@@ -391,7 +391,7 @@ static const char *obstacle_to_waits(const struct evidence *evidence)
 		return evidence->waits.refusal;
 	if (!evidence->has_close_waits)
 		return "waits were only glanced at; pfmtop why, or y on the live screen, reads them closely";
-	return !evidence->is_brief && evidence_count_unread(evidence)
+	return !evidence->is_for_header && evidence_count_unread(evidence)
 	               ? "some threads have had too few readings; measure for longer"
 	               : NULL;
 }

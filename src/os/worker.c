@@ -22,7 +22,8 @@ struct worker {
 	atomic_bool is_retired;
 	atomic_int tid; /* 0 until the thread has started. */
 	struct worker_job job; /* With its own copy of the data, which is NULL once the caller has the results. */
-	uint64_t job_cpu_ns;
+	/* Written last and read first, for ThreadSanitizer, which does not know that sem_clockwait() orders the rest. */
+	_Atomic uint64_t job_cpu_ns;
 };
 
 static void *work(void *argument)
@@ -120,10 +121,10 @@ bool worker_run(struct worker_pool *pool, const struct worker_job *job)
 		worker->job.data = alloc_copy(job->data, job->size);
 		sem_post(&worker->has_job);
 		if (await_result(worker)) {
+			pool->cpu_ns += worker->job_cpu_ns;
 			memcpy(job->data, worker->job.data, job->size);
 			free(worker->job.data);
 			worker->job.data = NULL;
-			pool->cpu_ns += worker->job_cpu_ns;
 			return true;
 		}
 		vector_push(&pool->blocked, worker);

@@ -29,6 +29,8 @@ MOST_STOLEN = 0.1  # The largest share of a measured time that a test puts down 
 OWN_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 SESSIONS = ("--engine", "sessions")  # For tests of that engine, in which root would get the other.
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+# Runs a command ahead of whatever else the machine does. The session's weight counts if the kernel groups by session.
+FAVOURED = ("sh", "-c", '{ echo -20 >/proc/self/autogroup; } 2>/dev/null; exec nice -n -20 "$@"', "sh")
 
 
 def paranoid_level():

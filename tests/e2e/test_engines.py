@@ -4,8 +4,8 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import (AS_NOBODY, EXPECTED_SKIP, HAS_BPF, NOBODY, Records, children_of, descriptors_of, programs,
-                     state_of, variants, wait_for_state, wait_until)
+from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, Records, children_of, descriptors_of,
+                     programs, state_of, variants, wait_for_state, wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -85,8 +85,8 @@ class Engines(Opens):
         wait_until(lambda: sum(state_of(outer, tid) == "R" for tid in os.listdir(f"/proc/{outer}/task")) == 2)
         for engine in ENGINES:
             with self.subTest(engine):
-                done = self.execute([*self.inside, self.pfmtop, "--format=json", "--engine", engine, "-H", "-n4",
-                                     "-d.1"])
+                done = self.execute([*self.inside, *FAVOURED, self.pfmtop, "--format=json", "--engine", engine, "-H",
+                                     "-n4", "-d.1"])
                 for tid in rivals:
                     total = Records.parse(done.stdout).one("thread_total", tid=tid)
                     self.assertGreater(total["wait_ns"], total["cpu_ns"] / 2)

@@ -6,13 +6,11 @@ import subprocess
 from pathlib import Path
 
 from guest import JSON, X86Case, as_user
-from harness import AS_NOBODY, PATIENCE, SOURCE, Case, Records, alone, paranoid_level, programs, wait_until
+from harness import AS_NOBODY, FAVOURED, PATIENCE, SOURCE, Case, Records, alone, paranoid_level, programs, wait_until
 from servers import Servers
 from terminal import Terminal
 
 ATTEMPTS = 3
-# Runs a command ahead of whatever else the machine does. The session's weight counts if the kernel groups by session.
-FAVOURED = ("sh", "-c", '{ echo -20 >/proc/self/autogroup; } 2>/dev/null; exec nice -n -20 "$@"', "sh")
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
@@ -43,12 +41,12 @@ class Asks(Case, Servers):
     def ask(self, expectations, seconds):
         """
         Asks about each target, or with None about the whole namespace, and calls its function with the records. Other
-        tests can starve pfmtop or the target of CPU time, so a target whose check fails is measured again for longer.
+        tests can starve the target of CPU time, so a target whose check fails is measured again for longer.
         """
         left = [(target, user) for target in expectations for user in self.users]
         for attempt in range(1, ATTEMPTS + 1):
-            runs = [self.spawn([*self.inside, *self.users[user], self.pfmtop, "why", "--format", "json", "--duration",
-                                seconds * attempt, *(["-p", target] if target else [])], encoding="utf-8")
+            runs = [self.spawn([*self.inside, *FAVOURED, *self.users[user], self.pfmtop, "why", "--format", "json",
+                                "--duration", seconds * attempt, *(["-p", target] if target else [])], encoding="utf-8")
                     for target, user in left]
             failures = {}
             for question, run in zip(left, runs):
@@ -112,12 +110,6 @@ class Staged(Asks):
         self.ask({"auditor": self.finds("lock", ("exporter", "hot_loop"), object="ledger_lock"),
                   "cache": self.finds("memory-growth", pid=pid, next=f"pfmtop profile -e page-faults -p {pid}")}, 2.5)
 
-    def test_a_storm_of_short_processes(self):
-        (self.folder / "cronjob").symlink_to("/bin/sh")
-        self.start("./cronjob", "-c", "echo; while :; do gzip </dev/null >/dev/null; done").stdout.readline()
-        check = self.finds("short-processes", ("cronjob", None), name="cronjob")
-        self.ask({"cronjob": check, None: check}, 1.5)
-
     def test_idle_servers_have_no_finding(self):
         for start in (self.start_java, self.start_go, self.start_postgres, self.start_nginx, self.start_redis):
             start()
@@ -160,6 +152,12 @@ class StagedAlone(Asks):
         for rate, command in ((0.01, ("get", "1")), (1, ("keys", "*none*"))):
             self.start("redis-cli", "-s", "redis.socket", "-r", "-1", "-i", rate, *command, stdout=subprocess.DEVNULL)
         self.ask({"redis-server": self.finds("cpu-bound", function="keysCommand")}, 2.5)
+
+    def test_a_storm_of_short_processes(self):
+        (self.folder / "cronjob").symlink_to("/bin/sh")
+        self.start("./cronjob", "-c", "echo; while :; do gzip </dev/null >/dev/null; done").stdout.readline()
+        check = self.finds("short-processes", ("cronjob", None), name="cronjob")
+        self.ask({"cronjob": check, None: check}, 1.5)
 
     def need_disk(self):
         if self.execute(["stat", "-fc%T", "."]).stdout == "tmpfs\n":

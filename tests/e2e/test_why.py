@@ -157,7 +157,9 @@ class StagedAlone(Asks):
         (self.folder / "cronjob").symlink_to("/bin/sh")
         self.start("./cronjob", "-c", "echo; while :; do gzip </dev/null >/dev/null; done").stdout.readline()
         check = self.finds("short-processes", ("cronjob", None), name="cronjob")
+        screen = Terminal(self, [*self.inside, self.pfmtop, "-d", "500ms"], width=100)
         self.ask({"cronjob": check, None: check}, 1.5)
+        screen.expect(r"^ ! cronjob \(\d+\) forks short processes that use ~?\d+% CPU \(y: why\)")
 
     def need_disk(self):
         if self.execute(["stat", "-fc%T", "."]).stdout == "tmpfs\n":

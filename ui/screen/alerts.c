@@ -10,7 +10,8 @@
 
 enum {
 	/* On a narrow screen these give way, and then whole alerts, the last one first. */
-	DROP_UNIT_TYPE = 7,
+	DROP_HINT = 6,
+	DROP_UNIT_TYPE,
 	DROP_WORD,
 	DROP_PID,
 	LONGEST_CGROUP_NAME = 40,
@@ -53,6 +54,10 @@ static void add_finding(const struct finding *finding, attr_t style, struct stat
 	status_line_add(line, 0, A_BOLD, " %s", *subject.process_name ? subject.process_name : "a process");
 	if (subject.pid)
 		status_line_add(line, DROP_PID, A_NORMAL, " (%d)", subject.pid);
+	if (finding->kind == FINDING_SHORT_PROCESSES) {
+		status_line_add(line, 0, style, " forks");
+		status_line_add(line, DROP_WORD, style, " short processes that");
+	}
 	status_line_add(line, 0, style, " %s", words);
 }
 
@@ -73,7 +78,7 @@ bool alerts_describe(const struct timeline *timeline, const struct finding *wors
 	if (worst && !is_told)
 		add_finding(worst, style, line);
 	if (worst)
-		status_line_add(line, 0, A_DIM, " (y: why)");
+		status_line_add(line, DROP_HINT, A_DIM, " (y: why)");
 	count += !is_told && add_throttling(shown, count, style, line);
 
 	for (size_t i = 0; i < COUNT_OF(watched); i++) {

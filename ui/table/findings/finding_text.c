@@ -463,7 +463,7 @@ void finding_text_brief(const struct finding *finding, char text[FINDING_TEXT_SI
 		[FINDING_THROTTLED] = { "is throttled ", "" },
 		[FINDING_STEAL] = { "loses ", " to steal" },
 		[FINDING_CPU_CONTENTION] = { "waits ", " for a CPU" },
-		[FINDING_SHORT_PROCESSES] = { "spends ", " of a CPU on short processes" },
+		[FINDING_SHORT_PROCESSES] = { "use ", " CPU" }, /* Its subject is the short processes. */
 		[FINDING_FAULTS] = { "waits ", " for page faults" },
 	};
 

@@ -8,7 +8,7 @@
 #include "tests/unit/unit.h"
 #include "ui/report/group_totals.h"
 #include "ui/table/peaks.h"
-#include "ui/table/storm_sums.h"
+#include "ui/table/short_process_sums.h"
 
 enum {
 	FAULTS = SLOT_FIRST_EVENT,
@@ -181,7 +181,7 @@ static void the_history_sums_a_storm_and_its_groups_stay_the_same(void **state)
 
 	for (pid_t pid = 11; pid < 3011; pid++)
 		add(snapshot, (struct made_up){ "gzip", pid, 10, .cpu = 1, .life = ROW_JUST_ENDED });
-	struct snapshot *shrunk = storm_sums_make(snapshot);
+	struct snapshot *shrunk = short_process_sums_make(snapshot);
 
 	assert_int_equal(shrunk->processes.count, 102);
 	assert_lines(shrunk, (struct task_settings){ .groups.by = GROUP_OF_GONE }, "gzip, 3000 gone=3000|sh=2|");

@@ -6,7 +6,7 @@
 #include "ui/table/findings/finding_columns.h"
 #include "ui/table/findings/finding_rules.h"
 #include "ui/table/findings/finding_text.h"
-#include "ui/table/storm_sums.h"
+#include "ui/table/short_process_sums.h"
 
 enum {
 	/* An interval's samples come after its snapshot, so it is added only once this many others have followed it. */
@@ -49,7 +49,7 @@ static bool take_update(struct report *report, struct update *update, struct sou
 
 	state->first_time = source->extent ? source->extent->first_time : 0;
 	if (update->kind == UPDATE_SNAPSHOT) {
-		struct snapshot *shrunk = storm_sums_make(update->snapshot);
+		struct snapshot *shrunk = short_process_sums_make(update->snapshot);
 
 		/* A full history drops its oldest intervals, and those must have been added by then. */
 		add_intervals(state, state->history.bytes > HISTORY_BYTES / 4 ? 1 : SETTLING_INTERVALS);

@@ -6,7 +6,7 @@
 #include "src/base/text.h"
 #include "src/base/timestamp.h"
 #include "src/base/u64.h"
-#include "ui/table/storm_sums.h"
+#include "ui/table/short_process_sums.h"
 
 enum {
 	/* This close to the history's oldest interval the source is asked to seek, so that the charts stay full. */
@@ -221,7 +221,7 @@ static void take_notice(struct timeline *timeline, const char *notice)
 
 static void keep_snapshot(struct timeline *timeline, struct snapshot *snapshot)
 {
-	struct snapshot *shrunk = storm_sums_make(snapshot);
+	struct snapshot *shrunk = short_process_sums_make(snapshot);
 
 	history_push(&timeline->history, shrunk);
 	snapshot_release(shrunk);

@@ -11,4 +11,4 @@
  * summed by name, user, cgroup and parent. The first hundred, and those that used much CPU time, keep their rows. The
  * sums of groups stay the same.
  */
-struct snapshot *storm_sums_make(struct snapshot *snapshot);
+struct snapshot *short_process_sums_make(struct snapshot *snapshot);

@@ -1,4 +1,4 @@
-#include "ui/table/storm_sums.h"
+#include "ui/table/short_process_sums.h"
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -56,7 +56,7 @@ static struct row *find_sum(struct snapshot *shrunk, struct key_map *sums, const
 	return sum;
 }
 
-struct snapshot *storm_sums_make(struct snapshot *snapshot)
+struct snapshot *short_process_sums_make(struct snapshot *snapshot)
 {
 	size_t brief = 0;
 	size_t saved_bytes = 0;

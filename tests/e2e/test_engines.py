@@ -4,8 +4,8 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import (AS_NOBODY, EXPECTED_SKIP, HAS_BPF, NOBODY, Records, children_of, descriptors_of, programs,
-                     state_of, variants, wait_for_state, wait_until)
+from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, Records, children_of, descriptors_of,
+                     programs, state_of, variants, wait_for_state, wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -85,8 +85,8 @@ class Engines(Opens):
         wait_until(lambda: sum(state_of(outer, tid) == "R" for tid in os.listdir(f"/proc/{outer}/task")) == 2)
         for engine in ENGINES:
             with self.subTest(engine):
-                done = self.execute([*self.inside, self.pfmtop, "--format=json", "--engine", engine, "-H", "-n4",
-                                     "-d.1"])
+                done = self.execute([*self.inside, *FAVOURED, self.pfmtop, "--format=json", "--engine", engine, "-H",
+                                     "-n4", "-d.1"])
                 for tid in rivals:
                     total = Records.parse(done.stdout).one("thread_total", tid=tid)
                     self.assertGreater(total["wait_ns"], total["cpu_ns"] / 2)
@@ -164,6 +164,36 @@ class Engines(Opens):
         self.assertGreater(cpu, 0.99)
         self.assertEqual("", records.notices())
         self.assertEqual(1, self.hooks_while_stopped)  # The iterator, which runs only when it is read.
+
+    def test_a_stream_of_brief_threads_is_summed_and_others_still_get_rows(self):
+        for budget in ("2", "off"):
+            with self.subTest(budget):
+                work, pid = self.idle_workload("flicker 10")
+                self.start("bpf", "--budget", budget, *EVENTS, interval="1h")
+                before = [work(f"usage {what}") for what in ("faults", "cpu")]
+                # In parts, so that the ring holds them all even if pfmtop gets no CPU in between.
+                for _ in range(6):
+                    work("flicker 500")
+                    wait_for_state(self.ours, "S")
+                stayer = work("on stayer tid")
+                work("churn 1")
+                after = [work(f"usage {what}") for what in ("faults", "cpu")]
+                records = self.finish()
+                total, rows = records.one("process_total", pid=pid), records.of("thread_total", pid=pid)
+                self.assertAlmostEqual(after[0] - before[0], total["counts"]["page-faults"], delta=3)
+                # The kernel leaves the last microseconds of each thread out of its process's time.
+                self.assertTrue(-TAIL_NS < total["counts"]["task-clock"] - (after[1] - before[1]) < 3000 * 20e3, total)
+                for event in ("task-clock", "page-faults", "context-switches"):
+                    self.assertEqual(total["counts"][event], sum_of(rows, event))
+                self.assertGreater(total["counts"]["context-switches"], 3000)
+                self.assertEqual(1, sum(row["tid"] == stayer and row["name"] == "stayer" for row in rows))
+                self.assertEqual(1, sum(row["counts"]["page-faults"] >= 100 and bool(row["tid"]) for row in rows))
+                self.assertNotIn("exited faster", records.notices())
+                if budget == "off":
+                    self.assertEqual(3003, len(rows))
+                else:
+                    self.assertLess(len(rows), 1100)
+                    self.assertIn("page-faults:u", total["coverage"])
 
     def test_waits_for_io_are_known_without_delay_accounting(self):
         work, pid = self.idle_workload()

@@ -1,5 +1,6 @@
 #include "src/base/function_name.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -63,8 +64,29 @@ static void drop_dotted_scopes(char *shortened, int width)
 		memmove(shortened, dot, strlen(dot) + 1);
 }
 
+/* What follows the import path in a Go name, or the packages in a Java name such as "java.util.Map.get"; or all of it.
+ */
+static const char *after_packages(const char *name)
+{
+	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-/%");
+	const char *slash = isalpha((unsigned char)*name) ? memrchr(name, '/', length) : NULL;
+	const char *rest = name;
+
+	if (slash)
+		return memchr(slash, '.', (size_t)(name + length - slash)) ? slash : name;
+	while (islower((unsigned char)rest[rest > name]) &&
+	       (rest = memchr(rest + 1, '.', (size_t)(name + length - rest - 1))))
+		if (isupper((unsigned char)rest[1]))
+			return strchr(rest + 1, '.') && !strchr(name, '(') ? rest : name;
+	return name;
+}
+
 void function_name_shorten(const char *name, int width, char *shortened, size_t size)
 {
+	snprintf(shortened, size, "%s", name);
+	if (text_width(name) <= width)
+		return;
+	name = after_packages(name);
 	snprintf(shortened, size, "%s", name);
 	if (text_width(name) <= width)
 		return;

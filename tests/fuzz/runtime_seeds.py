@@ -54,7 +54,8 @@ def go_binary(magic, is_relocated=False):
     sections = image.put(b"".join(
         struct.pack("<IIQQQQIIQQ", name, kind, 2, at, at, size, 0, 0, 1, 0) for name, kind, at, size in [
             (0, 0, 0, 0), (0, 3, titles, 26), (1, 1, data, 400), (12, 1, data, 16), (0, 4, relocations, 192)]))
-    image[:120] = (b"\x7fELF\2\1\1" + struct.pack("<9xHHIQQQIHHHHHH", 3, 62, 1, 0, 64, sections, 0, 64, 56, 1, 64, 5, 1) +
+    image[:120] = (b"\x7fELF\2\1\1" +
+                   struct.pack("<9xHHIQQQIHHHHHH", 3, 62, 1, 0, 64, sections, 0, 64, 56, 1, 64, 5, 1) +
                    struct.pack("<IIQQQQQQ", 1, 5, 0, 0, 0, len(image), len(image), 8))
     return bytes(image)
 
@@ -86,7 +87,8 @@ def jitdump():
 
 HOTSPOT_FIELDS = {
     "GrowableArrayBase": {"_len": 0}, "GrowableArray<int>": {"_data": 8},
-    "CodeHeap": {"_memory": 0, "_segmap": 16, "_log2_segment_size": 24}, "VirtualSpace": {"_low": 0, "_high_boundary": 8},
+    "CodeHeap": {"_memory": 0, "_segmap": 16, "_log2_segment_size": 24},
+    "VirtualSpace": {"_low": 0, "_high_boundary": 8},
     "CodeBlob": {"_name": 0, "_size": 8, "_frame_size": 12, "_frame_complete_offset": 16, "_code_offset": 20},
     "nmethod": {"_method": 24, "_metadata_offset": 32, "_scopes_data_offset": 36, "_scopes_pcs_offset": 40,
                 "_dependencies_offset": 44},

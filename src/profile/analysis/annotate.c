@@ -77,8 +77,8 @@ struct annotation *annotate_symbol(const struct symbolizer *symbolizer, uint32_t
 	bool has_code = dso && address && dso_find_function(dso, address, &function);
 
 	if (origin)
-		read_runtime_source(origin, profile->modules.items[profile->symbols.items[symbol].module].remark, &wanted,
-		                    annotation);
+		read_runtime_source(origin, profile->modules.items[profile->symbols.items[symbol].module].remark,
+		                    &wanted, annotation);
 	if (has_code && disassembly_annotate(dso, &function, &starts, annotation))
 		read_source(dso, &wanted, annotation);
 	if (annotation->lines.count == 0 && !*annotation->remark.message && dso)

@@ -254,7 +254,7 @@ static bool read_call(const struct go_table *table, const struct go_function *fu
 
 	*call = (struct go_inlined_call){ text_at(table, HEADER_NAMES, name),
 		                          (uint32_t)number_at(bytes + layout->call_parent, 4) };
-	return name && *call->name && !call->name[-1] && call->parent_offset < function->size;
+	return *call->name && (!name || !call->name[-1]) && call->parent_offset < function->size;
 }
 
 size_t go_table_lines(const struct go_table *table, const struct go_function *function, uint64_t address,
@@ -319,6 +319,7 @@ static bool finds_inlined_calls(const struct go_table *table)
 {
 	struct go_inlined_call call;
 	size_t checked = 0;
+	size_t zeroed = 0; /* Zeros make sense too, as a call of the first name. */
 
 	for (uint64_t i = 0; i < table->header[HEADER_FUNCTION_COUNT] && checked < TREES_CHECKED; i++) {
 		struct go_function function = function_at(table, i);
@@ -328,8 +329,9 @@ static bool finds_inlined_calls(const struct go_table *table)
 		if (!read_call(table, &function, 0, &call))
 			return false;
 		checked++;
+		zeroed += call.name == text_at(table, HEADER_NAMES, 0);
 	}
-	return true;
+	return 2 * zeroed <= checked;
 }
 
 static void find_data(struct go_table *table, const uint64_t *module, struct error *remark)
@@ -368,8 +370,8 @@ static struct go_table *read_table(const struct elf_file *binary, const uint64_t
 		error_set(remark, "its Go table is larger than the 256M that are read; do not strip it");
 		return NULL;
 	}
-	struct go_table *table =
-		alloc_copy(&(struct go_table){ binary, .size = fits ? size : 0, .text = module[MODULE_TEXT] }, sizeof *table);
+	struct go_table *table = alloc_copy(
+		&(struct go_table){ binary, .size = fits ? size : 0, .text = module[MODULE_TEXT] }, sizeof *table);
 
 	table->bytes = alloc_zeroed(table->size + 1, 1);
 	if (fits && elf_file_read(binary, module[MODULE_TABLE], table->bytes, size)) {
@@ -439,7 +441,8 @@ static uint32_t scan(const struct elf_file *binary, const struct go_section *sec
 		unsigned char start[8];
 
 		if (names < 8 + (HEADER_WORDS - 1) * word || names > 128 ||
-		    number_at(section->bytes + at + 2 * word, word) != number_at(section->bytes + at + 3 * word, word) ||
+		    number_at(section->bytes + at + 2 * word, word) !=
+		            number_at(section->bytes + at + 3 * word, word) ||
 		    !elf_file_segment_at(binary, table))
 			continue;
 		candidates++;
@@ -481,8 +484,9 @@ struct go_table *go_table_open(const struct elf_file *binary, struct error *rema
 	if (magic == MAGIC_1_18 || magic == MAGIC_1_20)
 		return read_table(binary, module, word, remark);
 	if (magic == MAGIC_1_16)
-		error_set(remark, "it was built with Go 1.16 or 1.17, whose table is not read; use Go 1.18 or later, or "
-		                  "do not strip it");
+		error_set(remark,
+		          "it was built with Go 1.16 or 1.17, whose table is not read; use Go 1.18 or later, or "
+		          "do not strip it");
 	else if (magic)
 		error_set(remark, "its Go table has a format that pfmtop does not know; use a newer pfmtop, or do not "
 		                  "strip it");

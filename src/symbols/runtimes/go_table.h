@@ -6,8 +6,8 @@
 #pragma once
 
 #include "src/base/error.h"
-#include "src/symbols/elf/line_table.h"
 #include "src/symbols/elf/elf_file.h"
+#include "src/symbols/elf/line_table.h"
 
 struct go_table;
 

@@ -12,7 +12,10 @@
 #include "src/base/text.h"
 #include "src/symbols/runtimes/hotspot/hotspot_attach.h"
 #include "src/symbols/runtimes/hotspot/hotspot_frames.h"
+#include "src/symbols/runtimes/hotspot/hotspot_options.h"
 #include "src/symbols/runtimes/runtime_process.h"
+
+#define KEEP_FRAME_POINTERS "+PreserveFramePointer"
 
 static const uint64_t retry_period_ns = NS_PER_SECOND;
 
@@ -22,6 +25,7 @@ struct jvm {
 	uint64_t library; /* An address in the code of libjvm.so. */
 	struct hotspot_code code;
 	bool is_open;
+	bool has_read_options, keeps_frame_pointers;
 	int failure; /* The errno of the last read, or 0 if that worked. */
 	uint64_t retry_ns; /* When to try again to open `code`. */
 };
@@ -47,7 +51,8 @@ static uint64_t find_variable(struct hotspot_memory *memory, const char *name)
 {
 	struct jvm *jvm = (struct jvm *)memory;
 	struct mapping *mapping = maps_find(jvm->maps, jvm->library);
-	struct dso_address code = mapping ? maps_resolve_code(jvm->maps, mapping, jvm->library) : (struct dso_address){ 0 };
+	struct dso_address code =
+		mapping ? maps_resolve_code(jvm->maps, mapping, jvm->library) : (struct dso_address){ 0 };
 	Elf_Scn *section = code.has_address ? elf_file_section(&code.dso->file, ".dynsym") : NULL;
 	Elf_Data *symbols = elf_getdata(section, NULL);
 	GElf_Shdr header;
@@ -87,21 +92,6 @@ static bool open_code(struct jvm *jvm)
 	return jvm->is_open;
 }
 
-static enum runtime_step step(void *state, uint64_t address, bool is_innermost, struct unwind_frame *frame,
-                              uint64_t *shown)
-{
-	struct jvm *jvm = state;
-
-	return open_code(jvm) ? hotspot_frames_step(&jvm->code, address, is_innermost, frame, shown) : RUNTIME_STEP_UNKNOWN;
-}
-
-static size_t find_frames(void *state, uint64_t address, struct runtime_frame frames[MAX_INLINE_DEPTH])
-{
-	struct jvm *jvm = state;
-
-	return open_code(jvm) ? hotspot_frames_find(&jvm->code, address, frames) : 0;
-}
-
 /* A perf map has "long app.J.run(int)". So has the jitdump of perf's agent, or if that is old, "Lapp/J;run(I)J". */
 static bool shorten(const char *listed, struct runtime_name *name)
 {
@@ -121,16 +111,54 @@ static bool shorten(const char *listed, struct runtime_name *name)
 	return true;
 }
 
+/* Whether an address is in a compiled method, by the perf map, of a JVM that was not told to keep frame pointers. */
+static bool lacks_frame_pointer(struct jvm *jvm, uint64_t address)
+{
+	const char *listed = perf_map_find(&jvm->maps->runtimes->perf_map, address);
+	struct runtime_name name;
+
+	if (!listed || !shorten(listed, &name))
+		return false;
+	/* A JVM that has exited is taken to have had the options that a command inherits from pfmtop. */
+	const char *inherited = jvm->failure == ESRCH ? getenv("JAVA_TOOL_OPTIONS") : NULL;
+
+	if (!jvm->has_read_options)
+		jvm->keeps_frame_pointers =
+			inherited ? strstr(inherited, KEEP_FRAME_POINTERS) != NULL
+				  : hotspot_options_have(jvm->maps->pid, jvm->maps->root_fd, KEEP_FRAME_POINTERS);
+	jvm->has_read_options = true;
+	return !jvm->keeps_frame_pointers;
+}
+
+static enum runtime_step step(void *state, uint64_t address, bool is_innermost, struct unwind_frame *frame,
+                              uint64_t *shown)
+{
+	struct jvm *jvm = state;
+
+	if (open_code(jvm))
+		return hotspot_frames_step(&jvm->code, address, is_innermost, frame, shown);
+	return lacks_frame_pointer(jvm, address) ? RUNTIME_STEP_CUT : RUNTIME_STEP_UNKNOWN;
+}
+
+static size_t find_frames(void *state, uint64_t address, struct runtime_frame frames[MAX_INLINE_DEPTH])
+{
+	struct jvm *jvm = state;
+
+	return open_code(jvm) ? hotspot_frames_find(&jvm->code, address, frames) : 0;
+}
+
 static void explain(const struct runtime_process *process, void *state, bool has_names, struct error *why)
 {
 	const struct jvm *jvm = state;
 	bool is_denied = jvm->failure == EPERM || jvm->failure == EACCES || jvm->failure == ENOSYS;
 
 	if (jvm->is_open && has_names && jvm->code.has_exact_points)
-		error_set(why, "the JVM's stubs have no lines, nor have classes that were compiled with -g:none; look at "
-		               "their callers");
+		error_set(why,
+		          "the JVM's stubs have no lines, nor have classes that were compiled with -g:none; look at "
+		          "their callers");
 	else if (jvm->is_open && has_names)
-		error_set(why, "the JVM keeps the lines of compiled code only at its calls; start it with pfmtop's --jit");
+		error_set(why,
+		          "the JVM keeps the lines of compiled code only at its calls; start it with pfmtop's --jit");
 	else if (jvm->failure == ESRCH)
 		error_set(why, "the JVM exited before this code was read; start it with pfmtop's --jit, and let it run "
 		               "for longer");
@@ -138,8 +166,9 @@ static void explain(const struct runtime_process *process, void *state, bool has
 		error_set(why, "the JVM discarded this code before it was read; use a shorter interval");
 	else if (has_names)
 		error_set(why, "a perf map has no lines, and %s",
-		          is_denied ? "the JVM's memory may not be read; run as root, or start it under pfmtop with --jit"
-		                    : "this JVM's memory is not as pfmtop knows it; load perf's agent, libperf-jvmti.so");
+		          is_denied
+		                  ? "the JVM's memory may not be read; run as root, or start it under pfmtop with --jit"
+		                  : "this JVM's memory is not as pfmtop knows it; load perf's agent, libperf-jvmti.so");
 	else
 		error_set(why, "%s; press J to ask it for its map, or run jcmd %d Compiler.perfmap",
 		          process->perf_map.inode ? "the JVM has compiled this code since it wrote its map"
@@ -159,6 +188,6 @@ const struct runtime runtime_jvm = {
 	/* Java 15 and earlier do not know the last option. */
 	.start_options = { "JAVA_TOOL_OPTIONS",
 	                   "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
-	                   "-XX:+PreserveFramePointer -XX:+DumpPerfMapAtExit" },
+	                   "-XX:" KEEP_FRAME_POINTERS " -XX:+DumpPerfMapAtExit" },
 	.ask_for_names = hotspot_attach_ask_for_map,
 };

@@ -57,6 +57,9 @@ static bool shorten(const char *listed, struct runtime_name *name)
 		return false;
 	/* For baseline code, V8 writes the offsets of the bytecode as if they were those of the machine code. */
 	name->has_false_lines = *function == '^';
+	if (function[0] == 'o' &&
+	    (function[1] == '+' || function[1] == '*')) /* Compiled to take over a running loop. */
+		function++;
 	function += strspn(function, "~^+*'");
 	const char *script = separator + 1;
 	const char *slash = text_after(script, "node:") ? NULL : memrchr(script, '/', (size_t)(line - script));

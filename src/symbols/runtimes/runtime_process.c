@@ -59,7 +59,7 @@ void *runtime_process_state(struct runtime_process *process, const struct runtim
 }
 
 enum runtime_step runtime_process_step(struct runtime_process *process, uint64_t address, bool is_innermost,
-                          struct unwind_frame *frame, uint64_t *shown)
+                                       struct unwind_frame *frame, uint64_t *shown)
 {
 	enum runtime_step step = RUNTIME_STEP_UNKNOWN;
 
@@ -135,7 +135,8 @@ void runtime_process_explain(struct runtime_process *process, bool has_names, st
 		}
 	}
 	if (process->jitdump.inode)
-		error_set(why, "its runtime has not written the %s of this code to its jitdump; see the runtime's options",
+		error_set(why,
+		          "its runtime has not written the %s of this code to its jitdump; see the runtime's options",
 		          has_names ? "lines" : "names");
 	else if (has_names)
 		error_set(why, "a perf map has no lines; have the runtime write a jitdump");

@@ -26,8 +26,8 @@ void runtime_process_close(struct runtime_process *process);
 void *runtime_process_state(struct runtime_process *process, const struct runtime *runtime);
 
 /*
- * Whether a value in a call chain is no address, but a runtime's token for a frame. An interpreter runs all functions at
- * the same addresses, so those would not tell which one a frame is of.
+ * Whether a value in a call chain is no address, but a runtime's token for a frame. An interpreter runs all functions
+ * at the same addresses, so those would not tell which one a frame is of.
  */
 #define RUNTIME_TOKEN (UINT64_C(1) << 62)
 static inline bool runtime_process_is_token(uint64_t address)
@@ -37,7 +37,7 @@ static inline bool runtime_process_is_token(uint64_t address)
 
 /* Calls the step() of the process's runtimes. Accepts NULL. */
 enum runtime_step runtime_process_step(struct runtime_process *process, uint64_t address, bool is_innermost,
-                          struct unwind_frame *frame, uint64_t *shown);
+                                       struct unwind_frame *frame, uint64_t *shown);
 
 /* Calls the find_frames() of the process's runtimes. */
 size_t runtime_process_find_frames(struct runtime_process *process, uint64_t address,

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,11 +13,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "src/base/alloc.h"
-#include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/os/pidfd.h"
 #include "src/os/procfs.h"
+#include "src/symbols/runtimes/hotspot/hotspot_options.h"
 #include "src/symbols/safe_file.h"
 
 #define NO_ATTACH "+DisableAttachMechanism"
@@ -26,7 +24,6 @@
 enum {
 	PATIENCE_MS = 5000, /* For the socket, and again for the answer. */
 	POLL_MS = 10,
-	MAX_SEARCHED_BYTES = 2 << 20,
 };
 
 struct attach_target {
@@ -50,56 +47,28 @@ static bool has_thread(pid_t pid, const char *wanted)
 	return is_found;
 }
 
-/* Closes the descriptor, which may be -1. */
-static bool file_forbids_attaching(int fd)
-{
-	char *text = alloc_zeroed(MAX_SEARCHED_BYTES, 1);
-	size_t length = 0;
-
-	for (ssize_t got; fd >= 0 && (got = read(fd, text + length, MAX_SEARCHED_BYTES - length)) > 0;)
-		length += (size_t)got;
-	bool forbids = memmem(text, length, NO_ATTACH, strlen(NO_ATTACH));
-
-	if (fd >= 0)
-		close(fd);
-	free(text);
-	return forbids;
-}
-
-/* The JVM's file of counters lists its options, including those that came from files. */
-static bool forbids_attaching(const struct attach_target *target)
-{
-	const char *counters = strstr(target->maps, "/tmp/hsperfdata_");
-	char path[PATH_MAX];
-	struct stat status;
-
-	snprintf(path, sizeof path, "%.*s", counters ? (int)strcspn(counters, "\n") : 0, counters ? counters : "");
-	return file_forbids_attaching(procfs_open("%d/cmdline", target->pid)) ||
-	       file_forbids_attaching(procfs_open("%d/environ", target->pid)) ||
-	       file_forbids_attaching(safe_file_open(target->root_fd, path, MAX_SEARCHED_BYTES, &status));
-}
-
 static bool may_signal(const struct attach_target *target, struct error *err)
 {
 	char status[4096];
-	const char *caught = procfs_read(status, sizeof status, "%d/status", target->pid) ? procfs_field(status, "SigCgt") : NULL;
+	const char *caught =
+		procfs_read(status, sizeof status, "%d/status", target->pid) ? procfs_field(status, "SigCgt") : NULL;
 	const char *state = caught ? procfs_field(status, "State") : NULL;
 
 	if (!state)
 		return error_set(err, "it has exited; choose another");
 	if (*state == 'T' || *state == 't')
 		return error_set(err, "it is stopped; let it go on first");
-	if (forbids_attaching(target))
+	if (hotspot_options_have(target->pid, target->root_fd, NO_ATTACH))
 		return error_set(err, "it runs with -XX:" NO_ATTACH "; start it without that, or with pfmtop's --jit");
 	if (!strstr(target->maps, "/libjli.so"))
 		return error_set(err, "its JVM is part of another program, which SIGQUIT might end; start it with "
 		                      "-XX:+StartAttachListener");
-	if (!(strtoull(caught, NULL, 16) >> (SIGQUIT - 1) & 1) || !has_thread(target->pid, "Signal Dispatch"))
-		return error_set(err, "it is not ready for the SIGQUIT that asking takes; wait until it has started, "
-		                      "or run it without -Xrs");
-	return !has_thread(target->pid, "Attach Listener") ||
-	       error_set(err, "its socket /tmp/.java_pid%d was deleted; try jcmd %d Compiler.perfmap", target->inner_pid,
-	                 target->pid);
+	if (has_thread(target->pid, "Attach Listener"))
+		return error_set(err, "its socket /tmp/.java_pid%d was deleted; restart it, or run pfmtop as root",
+		                 target->inner_pid);
+	return ((strtoull(caught, NULL, 16) >> (SIGQUIT - 1) & 1) && has_thread(target->pid, "Signal Dispatch")) ||
+	       error_set(err, "it is still starting, or is older than Java 9, and SIGQUIT might end it; ask again "
+	                      "later, or run pfmtop as root");
 }
 
 /* A connection to the JVM's socket; -1 if there is none, or another process listens there. */
@@ -178,7 +147,8 @@ static bool request_map(int fd, struct error *err)
 
 	while (got > 0 && length < sizeof answer - 1) {
 		if (poll(&wait, 1, PATIENCE_MS) <= 0)
-			return error_set(err, "it has not finished its map within 5 s; the names will come once it has");
+			return error_set(err,
+			                 "it has not finished its map within 5 s; the names will come once it has");
 		got = read(fd, answer + length, sizeof answer - 1 - length);
 		length += got > 0 ? (size_t)got : 0;
 	}
@@ -210,8 +180,9 @@ static bool open_target(struct attach_target *target, struct error *err)
 		return error_set(err, "it is no HotSpot JVM; start other runtimes with pfmtop's --jit");
 	target->inner_pid = procfs_inner_id(target->pid, procfs_namespace_depth(target->pid));
 	target->root_fd = safe_file_open_root(target->pid);
-	target->tmp_fd = target->root_fd == HOST_ROOT ? open("/tmp", (int)how.flags)
-	                                              : (int)syscall(SYS_openat2, target->root_fd, "/tmp", &how, sizeof how);
+	target->tmp_fd = target->root_fd == HOST_ROOT
+	                         ? open("/tmp", (int)how.flags)
+	                         : (int)syscall(SYS_openat2, target->root_fd, "/tmp", &how, sizeof how);
 	return target->tmp_fd >= 0 || error_set(err, "its /tmp cannot be opened (%s); give it one", strerror(errno));
 }
 

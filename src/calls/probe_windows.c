@@ -227,9 +227,11 @@ static struct overhead_meter_reading charge(struct probe_windows *windows, struc
 	 */
 	double earning_ns =
 		window->paying_threads > 0 ? fmin(reading.cpu_ns, wall_ns * window->paying_threads) : reading.cpu_ns;
+	/* Much of what uprobes cost is known only from the kernel's ticks, so they get a wider margin. */
+	double share = process->method == PROBE_UPROBE ? 0.85 * windows->budget : windows->budget;
 
 	if (windows->budget > 0)
-		probe_budget_charge(&window->budget, &windows->pool_ns, windows->budget, earning_ns, reading.cost_ns);
+		probe_budget_charge(&window->budget, &windows->pool_ns, share, earning_ns, reading.cost_ns);
 	window->last_review_ns = now_ns;
 	window->interval_cpu_ns += reading.cpu_ns;
 	window->interval_cost_ns += reading.cost_ns;

@@ -31,6 +31,8 @@ enum {
 static const double noteworthy_ns = 5e6;
 /* Costs are measured in tight loops, whereas a hit or a switch amid other work finds the caches cold. */
 static const double cold_factor = 1.3;
+/* The records of a measured switch also go to a ring that no other CPU reads meanwhile. */
+static const double cold_switch_factor = 1.6;
 
 /*
  * The empty function. Like most, it begins with an instruction that the kernel has to single-step and cannot emulate.
@@ -210,7 +212,7 @@ double probe_overhead_of_switches(struct probe_overhead *overhead, size_t breakp
 		take_switch_measurement(overhead);
 	uint64_t each_ns =
 		cost->count ? cost->measured_ns[cost->count * 2 / 3] : typical_switch_ns(overhead, breakpoints);
-	double total_ns = cold_factor * (double)(switches * each_ns);
+	double total_ns = cold_switch_factor * (double)(switches * each_ns);
 
 	cost->charged_ns += total_ns;
 	if (!overhead->has_thread && cost->count < MAX_SWITCH_MEASUREMENTS &&

@@ -206,6 +206,8 @@ static void describe(const char *mangled, int width, char brief[NAME_SIZE])
 		memmove(mempcpy(at, "std::string", strlen("std::string")), at + strlen(string),
 		        strlen(at + strlen(string)) + 1);
 	function_name_shorten(name, width, brief, NAME_SIZE);
+	if (strchr(name, '~') && strstr(mangled, "D0Ev")) /* A virtual destructor is two functions of one name. */
+		text_append(brief, NAME_SIZE, " for delete");
 }
 
 void candidates_list(const struct candidates *candidates, size_t first, char *listed, size_t size)

@@ -23,6 +23,8 @@ enum {
 #define JIT_MODULE "[jit]" /* The module of generated code. */
 /* The frame beyond which a stack's callers are not from its sample, but were read from the thread afterwards. */
 #define LATE_CALLERS_NAME "[callers read later]"
+/* The frame for Python callers that were not read at the time of a sample. */
+#define UNREAD_CALLERS_NAME "[Python callers not read]"
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
 
 /* In a profile of system calls, an unknown call is named "#NUMBER", with this prefix if a 32-bit program made it. */

@@ -80,7 +80,7 @@ static const char c_modules[] = "libc.so* libc-* libpthread* librt* libdl* ld-* 
 				"lib?san.so* [[]vdso* ";
 static const char c_functions[] = "__* _IO_* _start pthread_* start_thread clone clone3 syscall std::* void?std::* ";
 static const char runtime_modules[] =
-	"libjvm.so libjava.so libnio.so libnet.so libpython* python3* libuv.so* node node:* libnode.so* ";
+	"libjvm.so libjava.so libnio.so libnet.so libpython* python3* *.cpython-3* libuv.so* node node:* libnode.so* ";
 static const char runtime_functions[] =
 	"runtime.* runtime/* syscall.* internal/* sync.* os.* net.* time.* core::* "
 	"java.* jdk.* sun.* StubRoutines* Interpreter alloc::* <std::* <core::* <alloc::* <&std::* ";
@@ -153,6 +153,11 @@ static bool is_of_c_library(const struct wait_frame *frame, size_t position)
 
 enum frame_owner wait_rules_frame_owner(const struct wait_frame *frame, size_t position)
 {
+	/* A Python function may have any name, so its file decides. */
+	if (matches("*.py <string> <stdin> <frozen* ", frame->file))
+		return matches("*/lib*/python3.*/* <frozen* ", frame->file) && !matches("*-packages/* ", frame->file)
+		               ? OWNER_RUNTIME
+		               : OWNER_USER;
 	if (is_of_c_library(frame, position))
 		return OWNER_C_LIBRARY;
 	return matches(runtime_modules, frame->module) || matches(runtime_functions, frame->function) ? OWNER_RUNTIME

@@ -151,16 +151,25 @@ static bool answers(struct stack_reader *reader, struct address_space *space, ui
 	                  &(struct worker_job){ space->pid, patience_ns, run_probe, close_probe, &job, sizeof job });
 }
 
-/* Returns how many bytes it has read. */
-static size_t read_memory(struct stack_reader *reader, struct address_space *space, uint64_t address, void *bytes,
-                          size_t size)
+/* Returns how many bytes it has read: 0 only if the address space is gone, and -1 for any other failure. */
+static ssize_t read_from(struct stack_reader *reader, struct address_space *space, uint64_t address, void *bytes,
+                         size_t size)
 {
 	if (address > INT64_MAX || !answers(reader, space, address))
-		return 0;
+		return -1;
 	uint64_t began_ns = clock_now();
 	ssize_t length = pread(space->memory_fd, bytes, size, (off_t)address);
 
 	space->answered_ns = clock_now() - began_ns < patience_ns ? began_ns : began_ns - trusted_ns;
+	return length;
+}
+
+/* Returns how many bytes it has read. It frees an address space that is gone. */
+static size_t read_memory(struct stack_reader *reader, struct address_space *space, uint64_t address, void *bytes,
+                          size_t size)
+{
+	ssize_t length = read_from(reader, space, address, bytes, size);
+
 	if (length == 0)
 		forget_process(reader, space);
 	return length > 0 ? (size_t)length : 0;
@@ -281,7 +290,7 @@ static size_t add_frames(struct stack_reader *reader, uint32_t id, uint64_t addr
 }
 
 static struct named_stack *name_callchain(struct stack_reader *reader, struct address_space *space,
-                                          const struct callchain *callchain)
+                                          const struct callchain *callchain, enum runtime_outcome outcome)
 {
 	struct wait_frame frames[MAX_WAIT_FRAMES];
 	uint32_t gap = symbolizer_gap(&reader->symbolizer, CALLERS_NOT_FOUND_NAME);
@@ -299,30 +308,64 @@ static struct named_stack *name_callchain(struct stack_reader *reader, struct ad
 		depth = add_frames(reader, gap, SKIPPED_CALLERS, frames, min_u64(depth, MAX_WAIT_FRAMES - 1));
 	struct wait_stack *stack = wait_stack_create(frames, depth, wait_rules_own_frame(frames, depth));
 
-	return alloc_copy(&(struct named_stack){ stack, wait_rules_for_stack(stack), wait_rules_is_in_mutex(stack) },
-	                  sizeof(struct named_stack));
+	return alloc_copy(
+		&(struct named_stack){ stack, wait_rules_for_stack(stack), wait_rules_is_in_mutex(stack), outcome },
+		sizeof(struct named_stack));
 }
 
-const struct named_stack *stack_reader_name(struct stack_reader *reader, pid_t pid, pid_t tid,
+struct process_memory {
+	struct stack_reader *reader;
+	struct address_space *space;
+};
+
+static bool read_for_runtime(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct process_memory *memory = context;
+
+	return read_from(memory->reader, memory->space, address, bytes, size) == (ssize_t)size;
+}
+
+static enum runtime_outcome find_callchain(struct stack_reader *reader, struct address_space *space,
+                                           const struct stack_owner *owner, const struct sample *sample,
+                                           struct callchain *callchain)
+{
+	struct runtime_memory memory = { read_for_runtime, &(struct process_memory){ reader, space } };
+	bool has_own_frames = runtime_process_has_own_frames(&space->entry.runtimes, NULL);
+
+	unwind_with_registers(&space->entry.maps, sample, callchain, has_own_frames ? reader->registers : NULL);
+	return runtime_process_add_frames(&space->entry.runtimes,
+	                                  &(struct runtime_stack){ sample, callchain, reader->registers, owner->tid,
+	                                                           .memory = &memory, owner->first_argument,
+	                                                           owner->copy, owner->copied_top });
+}
+
+const struct named_stack *stack_reader_name(struct stack_reader *reader, const struct stack_owner *owner,
                                             const struct sample *sample)
 {
-	struct address_space *space = locate(reader, pid, tid, sample->ip, 0);
+	struct address_space *space = locate(reader, owner->pid, owner->tid, sample->ip, 0);
 	struct callchain callchain;
 
 	if (!space)
 		return NULL;
-	unwind(&space->entry.maps, sample, &callchain);
-	uint64_t key = mix_u64(space->image, callchain.completeness);
+	enum runtime_outcome outcome = find_callchain(reader, space, owner, sample, &callchain);
+	uint64_t key = mix_u64(space->image, key_map_pair(outcome, callchain.completeness));
 
 	for (size_t i = 0; i < callchain.depth; i++)
 		key = mix_u64(key, callchain.addresses[i]);
 	uint32_t number = key_map_find(&reader->stacks_by_addresses, key);
 
 	if (!number) {
-		vector_push(&reader->stacks, name_callchain(reader, space, &callchain));
+		vector_push(&reader->stacks, name_callchain(reader, space, &callchain, outcome));
 		number = key_map_add(&reader->stacks_by_addresses, key, reader->stacks.count);
 	}
 	return reader->stacks.items[number - 1];
+}
+
+bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, struct runtime_frame_list *list)
+{
+	struct address_space *space = id_map_find(&reader->processes, pid);
+
+	return space && space->has_maps && runtime_process_describe_frames(&space->entry.runtimes, list);
 }
 
 bool stack_reader_name_variable(struct stack_reader *reader, pid_t pid, uint64_t address, char name[NAME_SIZE])

@@ -19,6 +19,18 @@ struct named_stack {
 	struct wait_stack *stack;
 	const struct wait_rule *rule; /* Or NULL. */
 	bool is_in_mutex;
+	/* Unless it is RUNTIME_NATIVE, an interpreter's frames belong to the stack, and its registers do not tell
+	 * those. */
+	enum runtime_outcome outcome;
+};
+
+/* A thread whose stack is to be named. */
+struct stack_owner {
+	pid_t pid, tid;
+	uint64_t first_argument; /* Of its system call. */
+	/* As in `struct runtime_stack`. Without a copy, an interpreter's frames are read as they are now. */
+	const struct runtime_memory *copy;
+	uint64_t copied_top;
 };
 
 /* To set one up, zero it and call stack_reader_open(). It must not move. */
@@ -34,6 +46,7 @@ struct stack_reader {
 	struct vector texts; /* A shared text for each string of the tree, by its id in the pool; or NULL. */
 	uint64_t images; /* How many address spaces have been opened. */
 	unsigned char copy[MAX_STACK_COPY];
+	struct registers registers[MAX_STACK_DEPTH]; /* Of the frames that are being named. */
 };
 
 void stack_reader_open(struct stack_reader *reader);
@@ -47,7 +60,9 @@ bool stack_reader_read(struct stack_reader *reader, pid_t pid, pid_t tid, uint64
 bool stack_reader_copy(struct stack_reader *reader, pid_t pid, pid_t tid, const struct blocked_call *call,
                        struct sample *sample);
 /* Unwinds a sample of a thread's registers and stack; NULL if not even its first frame is known. */
-const struct named_stack *stack_reader_name(struct stack_reader *reader, pid_t pid, pid_t tid,
+const struct named_stack *stack_reader_name(struct stack_reader *reader, const struct stack_owner *owner,
                                             const struct sample *sample);
+/* How to copy the frames of a process's interpreter, once one of its stacks has been named. */
+bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, struct runtime_frame_list *list);
 /* Names an address as a variable, such as "ledger_lock" or "shards+0x140". False if no symbol covers it. */
 bool stack_reader_name_variable(struct stack_reader *reader, pid_t pid, uint64_t address, char name[NAME_SIZE]);

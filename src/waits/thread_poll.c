@@ -103,15 +103,19 @@ static const struct named_stack *read_stack(struct thread_poll *poll, struct wai
 	uint64_t key = mix_u64(mix_u64(mix_u64((uint64_t)call->number, call->arguments[0]), call->stack_pointer),
 	                       call->program_counter);
 	struct remembered_call *remembered = NULL;
+	struct stack_owner owner = { poll->pid, poll->tid, .first_argument = call->arguments[0] };
 	struct sample sample;
 
 	for (size_t i = 0; i < REMEMBERED_CALLS; i++)
 		remembered = poll->remembered[i].key == key ? &poll->remembered[i] : remembered;
 	const struct named_stack *stack = stack_reader_copy(&maker->stacks, poll->pid, poll->tid, call, &sample) &&
 	                                                  !has_run_since(poll, &poll->seen)
-	                                          ? stack_reader_name(&maker->stacks, poll->pid, poll->tid, &sample)
+	                                          ? stack_reader_name(&maker->stacks, &owner, &sample)
 	                                          : NULL;
 
+	/* An interpreter's frames were read after the copy. Its functions all wait with the same registers. */
+	if (stack && stack->outcome != RUNTIME_NATIVE)
+		return has_run_since(poll, &poll->seen) ? NULL : stack;
 	if (stack) {
 		remembered = remembered ? remembered : &poll->remembered[poll->next_remembered++ % REMEMBERED_CALLS];
 		wait_stack_retain(stack->stack);

@@ -16,6 +16,7 @@ from pathlib import Path
 from large_dwarf import large_dwarf
 from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
+from python_cost import python
 from slowdown import counting, cpu_ns_of, hooks, sampling
 from wait_cost import waits
 from whole_stacks import faults, stacks
@@ -201,7 +202,7 @@ def redis() -> None:
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, stacks, faults, recording,
                                           replay, counting, hooks, storm, sampling, waits, probes, calls, redis,
-                                          large_dwarf)}
+                                          large_dwarf, python)}
 
 
 def main() -> None:

@@ -62,6 +62,10 @@ def names():
             b"\x62\xf2\x76\x49\x26\xe1\xc4\xe3\x7d\x0f\x04\x25\0\0\0\0\1\x66\x48\x0f\x3a" + b"\x2e" * 16]
 
 
+def python():
+    return [bytes([version]) + edits for version in range(4) for edits in (b"", struct.pack("<4H", 21, 84, 150, 5))]
+
+
 def records():
     def record(kind, misc, *words, text=b""):
         body = struct.pack(f"{len(words)}Q", *(word % 2**64 for word in words)) + text
@@ -164,7 +168,7 @@ def replay():
 
 
 TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, jitdump, go_table,
-                                                  hotspot, records, replay, names, debug_data)}
+                                                  hotspot, python, records, replay, names, debug_data)}
 
 
 def prepare(target: str, folder: Path) -> list[Path]:

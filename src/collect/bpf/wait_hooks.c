@@ -191,6 +191,12 @@ static void unwatch(struct sched_source *source, pid_t tid)
 	bpf_map_delete_elem(source->threads_fd, &tid);
 }
 
+static void copy_frames(struct sched_source *source, pid_t pid, const struct sched_frame_list *list)
+{
+	bpf_map_update_elem(bpf_map__fd(map_named(source, "frame_lists")), &pid, list, BPF_ANY);
+	source->memory->has_frame_lists = true;
+}
+
 static bool request_reports(struct sched_source *source)
 {
 	source->memory->has_lost_reports = false;
@@ -239,6 +245,7 @@ const struct sched_source_ops wait_hooks = {
 	.set_policy = set_policy,
 	.watch = watch,
 	.unwatch = unwatch,
+	.copy_frames = copy_frames,
 	.request_reports = request_reports,
 	.drain = drain,
 	.take_most_switches = take_most_switches,

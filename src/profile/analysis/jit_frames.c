@@ -137,7 +137,9 @@ static uint32_t look_up(struct symbolizer *symbolizer, struct process_entry *pro
 
 	for (size_t i = count; i-- > 0 && (frame = symbolizer_runtime_frame(symbolizer, process, &frames[i], frame));)
 		continue;
-	if (frame)
+	if (frame && count && frames[0].remark)
+		symbolizer_remark(symbolizer, frame, frames[0].remark);
+	else if (frame)
 		add_remark(symbolizer, process, frame);
 	return frame && !count && is_open(symbolizer, process, frame) ? open_copy(symbolizer, process, address, frame)
 	                                                              : frame;

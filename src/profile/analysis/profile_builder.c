@@ -39,6 +39,14 @@ struct profile_builder *profile_builder_open(const struct sampling *sampling, st
 	builder->symbolizer = (struct symbolizer){ &builder->tree, dso_cache, .kallsyms = kallsyms };
 	builder->wall = (struct wall_weights){ &builder->tasks, .frames.symbolizer = &builder->symbolizer };
 	builder->sees_whole_machine = procfs_sees_whole_machine();
+	builder->watchers.watch =
+		(struct runtime_watch){ sampling->event.is_clock ? sampling_period(sampling)
+		                        : sampling->frequency    ? NS_PER_SECOND / sampling->frequency
+		                                                 : 0,
+		                        sampling_measures_time(sampling) && !sampling->off_cpu && !*sampling->during,
+		                        sampling->off_cpu };
+	/* Without copies of the stack, there is no telling where a runtime's frames belong. */
+	builder->watchers.has_ended = !sample_layout_wants_user_stack(sampling) || sampling->has_no_event;
 	call_tree_open(&builder->tree, sampling);
 	builder->not_kept = symbolizer_gap(&builder->symbolizer, NOT_KEPT_NAME);
 	return builder;
@@ -48,6 +56,7 @@ void profile_builder_close(struct profile_builder *builder)
 {
 	if (!builder)
 		return;
+	runtime_process_end_watch(&builder->watchers);
 	wall_weights_free(&builder->wall);
 	task_table_free(&builder->tasks);
 	call_filter_free(&builder->calls);
@@ -114,6 +123,8 @@ static bool has_user_part(struct profile_builder *builder, const struct sample *
 
 static uint32_t user_frame(struct profile_builder *builder, struct process_entry *process, uint64_t address)
 {
+	if (address == UNREAD_CALLERS)
+		return symbolizer_gap(&builder->symbolizer, UNREAD_CALLERS_NAME);
 	if (address == SKIPPED_CALLERS || address == LATE_CALLERS)
 		return symbolizer_gap(&builder->symbolizer,
 		                      address == LATE_CALLERS ? LATE_CALLERS_NAME : CALLERS_NOT_FOUND_NAME);
@@ -125,13 +136,23 @@ static void find_callchain(struct profile_builder *builder, struct process_entry
 {
 	const struct sample *sample = &record->sample;
 
-	unwind(&process->maps, sample, callchain);
+	/* A runtime must be found before unwinding reads any binary, which can take long. */
+	if (process->maps.is_stale)
+		maps_find_or_reload(&process->maps, sample->ip);
+	bool has_own_frames =
+		sample->stack_bytes && runtime_process_has_own_frames(&process->runtimes, &builder->watchers);
+
+	unwind_with_registers(&process->maps, sample, callchain, has_own_frames ? builder->registers : NULL);
 	/* The sample should have had a copy of the stack, but its ring had no room for one. */
 	if (callchain->completeness == STACK_UNVERIFIED && callchain->depth &&
 	    sample_layout_wants_user_stack(&builder->tree.profile->sampling))
 		callchain->completeness = callchain->ends_at_start ? STACK_COMPLETE : STACK_BROKEN;
 	if (builder->stack_bounds)
 		stack_bounds_learn(builder->stack_bounds, record->tid, sample, callchain);
+	if (has_own_frames)
+		runtime_process_add_frames(&process->runtimes,
+		                           &(struct runtime_stack){ sample, callchain, builder->registers, record->tid,
+		                                                    .time_ns = record->time_ns });
 	builder->tree.profile->late_stacks +=
 		late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
 }
@@ -300,6 +321,11 @@ void profile_builder_add(struct profile_builder *builder, const struct perf_reco
 		data_symbols_verify(&builder->tree, &builder->tasks, record);
 	else if (!is_of_waits)
 		task_table_apply(&builder->tasks, record);
+	struct process_entry *process = is_of_waits ? NULL : id_map_find(&builder->tasks.processes_by_id, record->pid);
+
+	/* A runtime's frames must be read from now on, not only from when its first sample is analysed. */
+	if (process && !builder->watchers.has_ended)
+		runtime_process_has_own_frames(&process->runtimes, &builder->watchers);
 	struct thread_entry *thread = id_map_find(&builder->tasks.threads_by_id, record->tid);
 
 	if (kind == RECORD_LOST && !record->tid) {
@@ -319,6 +345,8 @@ struct profile *profile_builder_publish(struct profile_builder *builder, const s
 	struct profile *profile = tree->profile;
 
 	frame_cache_clear(&builder->frames);
+	if (!status->is_running)
+		runtime_process_end_watch(&builder->watchers);
 	wall_weights_settle(&builder->wall, !status->is_running);
 	VECTOR_EACH (struct thread_entry, thread, &builder->tasks.threads) {
 		add_wait_time(builder, thread, status->end_ns);

@@ -17,6 +17,8 @@ struct profile_builder {
 	struct symbolizer symbolizer;
 	struct frame_cache frames;
 	struct late_callers late_callers;
+	struct runtime_watchers watchers;
+	struct registers registers[MAX_STACK_DEPTH]; /* Of the frames of a sample that a runtime adds its own to. */
 	struct stack_bounds *stack_bounds; /* Borrowed, for the caller to set; or NULL. */
 	struct wall_weights wall; /* Used only if the profile polls waits. */
 	struct call_filter calls;

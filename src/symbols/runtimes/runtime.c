@@ -5,7 +5,7 @@
 
 #include "src/base/alloc.h"
 
-const struct runtime *const runtime_all[RUNTIME_COUNT] = { &runtime_go, &runtime_jvm, &runtime_node };
+const struct runtime *const runtime_all[RUNTIME_COUNT] = { &runtime_go, &runtime_jvm, &runtime_node, &runtime_python };
 
 enum runtime_role runtime_role_of(const char *function)
 {

@@ -11,6 +11,7 @@
 #include "src/base/error.h"
 #include "src/symbols/elf/line_table.h"
 #include "src/symbols/elf/symtab.h"
+#include "src/symbols/runtimes/runtime_stack.h"
 
 struct mapping;
 struct runtime_process;
@@ -45,6 +46,7 @@ struct runtime_frame {
 	const char *file; /* Or NULL. */
 	uint32_t line;
 	uint64_t identity; /* Tells apart the functions of one name in a module; or 0. */
+	const char *remark; /* Why it lacks a name, and the remedy, if that is not for explain() to say; or NULL. */
 };
 
 /* A name from a perf map or a jitdump, as the language's programmers would write it. */
@@ -101,6 +103,19 @@ struct runtime {
 	/* Says why the process's generated code lacks names or, if it has those, lines; and the remedy. */
 	void (*explain)(const struct runtime_process *process, void *state, bool has_names, struct error *why);
 
+	/* For a runtime whose frames are not on the native stack. */
+
+	/*
+	 * Begins to read a process's frames for a profile, unless it has begun. `*shared` starts as NULL, is the same
+	 * for all processes of the profile, and is passed to end_watch() when sampling ends.
+	 */
+	void (*watch_process)(void *state, const struct runtime_watch *watch, void **shared);
+	void (*end_watch)(void *shared);
+	/* Puts tokens for its frames into the call chain, in place of the native frames that run them. */
+	enum runtime_outcome (*add_frames)(void *state, const struct runtime_stack *stack);
+	/* False if its frames cannot be copied, or add_frames() has yet to find where they are. */
+	bool (*describe_frames)(void *state, struct runtime_frame_list *list);
+
 	/* For a runtime that can be told to describe its code. */
 
 	struct runtime_options start_options;
@@ -108,10 +123,10 @@ struct runtime {
 	bool (*ask_for_names)(pid_t pid, uint64_t start_ticks, struct error *err);
 };
 
-extern const struct runtime runtime_go, runtime_jvm, runtime_node;
+extern const struct runtime runtime_go, runtime_jvm, runtime_node, runtime_python;
 
 enum {
-	RUNTIME_COUNT = 3
+	RUNTIME_COUNT = 4
 };
 
 extern const struct runtime *const runtime_all[RUNTIME_COUNT];

@@ -84,6 +84,48 @@ size_t runtime_process_find_frames(struct runtime_process *process, uint64_t add
 	return count;
 }
 
+/* The index of the process's runtime that has add_frames(); or RUNTIME_COUNT. */
+static size_t find_interpreter(const struct runtime_process *process)
+{
+	size_t i = 0;
+
+	while (i < RUNTIME_COUNT && !(process->states[i] && runtime_all[i]->add_frames))
+		i++;
+	return i;
+}
+
+bool runtime_process_has_own_frames(struct runtime_process *process, struct runtime_watchers *watchers)
+{
+	examine_new_mappings(process);
+	size_t i = find_interpreter(process);
+
+	if (i < RUNTIME_COUNT && watchers && !watchers->has_ended)
+		runtime_all[i]->watch_process(process->states[i], &watchers->watch, &watchers->shared[i]);
+	return i < RUNTIME_COUNT;
+}
+
+void runtime_process_end_watch(struct runtime_watchers *watchers)
+{
+	for (size_t i = 0; i < RUNTIME_COUNT && !watchers->has_ended; i++)
+		if (watchers->shared[i])
+			runtime_all[i]->end_watch(watchers->shared[i]);
+	watchers->has_ended = true;
+}
+
+enum runtime_outcome runtime_process_add_frames(struct runtime_process *process, const struct runtime_stack *stack)
+{
+	size_t i = find_interpreter(process);
+
+	return i < RUNTIME_COUNT ? runtime_all[i]->add_frames(process->states[i], stack) : RUNTIME_NATIVE;
+}
+
+bool runtime_process_describe_frames(struct runtime_process *process, struct runtime_frame_list *list)
+{
+	size_t i = find_interpreter(process);
+
+	return i < RUNTIME_COUNT && runtime_all[i]->describe_frames(process->states[i], list);
+}
+
 bool runtime_process_update(struct runtime_process *process)
 {
 	examine_new_mappings(process);
@@ -118,7 +160,7 @@ bool runtime_process_find_listed(const struct runtime_process *process, uint64_t
 	shorten(place.name, name);
 	*frame = (struct runtime_frame){ name->function, *name->module ? name->module : NULL,
 		                         name->has_false_lines ? NULL : place.file,
-		                         name->has_false_lines ? 0 : place.line, name->identity };
+		                         name->has_false_lines ? 0 : place.line, .identity = name->identity };
 	return true;
 }
 

@@ -43,6 +43,20 @@ enum runtime_step runtime_process_step(struct runtime_process *process, uint64_t
 size_t runtime_process_find_frames(struct runtime_process *process, uint64_t address,
                                    struct runtime_frame frames[MAX_INLINE_DEPTH]);
 
+/* What reads the frames of all processes of a profile in the background. Set `watch`, and zero the rest. */
+struct runtime_watchers {
+	struct runtime_watch watch;
+	void *shared[RUNTIME_COUNT];
+	bool has_ended;
+};
+
+/* Whether the process has a runtime with add_frames(). Unless `watchers` is NULL, they begin to read its frames. */
+bool runtime_process_has_own_frames(struct runtime_process *process, struct runtime_watchers *watchers);
+void runtime_process_end_watch(struct runtime_watchers *watchers);
+/* These call the operations of that runtime. */
+enum runtime_outcome runtime_process_add_frames(struct runtime_process *process, const struct runtime_stack *stack);
+bool runtime_process_describe_frames(struct runtime_process *process, struct runtime_frame_list *list);
+
 /* Looks for what has been added to the perf map and the jitdump. Returns whether the perf map has new names. */
 bool runtime_process_update(struct runtime_process *process);
 /*

@@ -18,6 +18,9 @@ enum stack_completeness {
 /* Stands before callers that are not from the sample, but were read from the thread's stack later. */
 #define LATE_CALLERS (UINT64_MAX - 1)
 
+/* Stands for an interpreter's frames that no reading has given. */
+#define UNREAD_CALLERS (UINT64_MAX - 2)
+
 /* The frame at which unwinding stopped because it needed memory that the copy of the stack lacks. */
 struct stack_cut {
 	size_t depth; /* How many addresses there are up to and including this frame's; 0 if there was no such stop. */

@@ -99,16 +99,52 @@ static struct blocked_call read_call(const struct block_record *record)
 	return record->is_kernel_thread ? (struct blocked_call){ .number = -1 } : call;
 }
 
-static const struct named_stack *name_stack(struct place_namer *namer, const struct block_record *record)
+/* Reads from a record's copies of an interpreter's frames, and of the stack. */
+static bool read_copy(void *context, uint64_t address, void *bytes, size_t size)
+{
+	const struct block_record *record = context;
+	const unsigned char *frame = record->stack + record->stack_bytes;
+	uint64_t offset = address - record->registers[WORD_SP];
+
+	for (size_t i = 0; i < record->frame_count; i++, frame += sizeof(struct sched_frame)) {
+		if (runtime_word(frame, offsetof(struct sched_frame, address)) == address &&
+		    size <= SCHED_FRAME_BYTES) {
+			memcpy(bytes, frame + offsetof(struct sched_frame, bytes), size);
+			return true;
+		}
+	}
+	if (offset > record->stack_bytes || size > record->stack_bytes - offset)
+		return false;
+	memcpy(bytes, record->stack + offset, size);
+	return true;
+}
+
+static void ask_for_frames(struct place_namer *namer, pid_t pid)
+{
+	struct runtime_frame_list list;
+
+	if (stack_reader_describe_frames(&namer->maker->stacks, pid, &list))
+		namer->ops->copy_frames(namer->source, pid,
+		                        &(struct sched_frame_list){ list.threads, list.thread_next, list.thread_id,
+		                                                    list.thread_top, list.top_frame,
+		                                                    list.frame_previous });
+}
+
+static const struct named_stack *name_stack(struct place_namer *namer, const struct block_record *record,
+                                            const struct blocked_call *call)
 {
 	const size_t words[] = { REGISTER_WORDS };
+	struct runtime_memory copy = { read_copy, (void *)record };
 	struct sample sample = { record->registers[WORD_PC], .stack_bytes = record->stack_bytes,
 		                 .stack = record->stack };
 
 	for (unsigned number = 0; number < REGISTER_COUNT; number++)
 		registers_set(&sample.registers, number,
 		              record->registers[number < COUNT_OF(words) ? words[number] : number]);
-	return stack_reader_name(&namer->maker->stacks, record->head.pid, record->head.tid, &sample);
+	return stack_reader_name(&namer->maker->stacks,
+	                         &(struct stack_owner){ record->head.pid, record->head.tid, call->arguments[0], &copy,
+	                                                record->frames_top },
+	                         &sample);
 }
 
 /* Of all that the wait depends on. Most arguments differ from call to call, and say nothing about the wait. */
@@ -178,14 +214,18 @@ struct wait_place place_namer_name(struct place_namer *namer, const struct block
 		forget_places(namer);
 		namer->cleared_ns = record->head.time_ns;
 	}
-	thread.stack = has_stack ? name_stack(namer, record) : NULL;
+	thread.stack = has_stack ? name_stack(namer, record, &thread.call) : NULL;
+	bool lacks_frames = thread.stack && thread.stack->outcome == RUNTIME_NOT_READ;
+
+	if (lacks_frames)
+		ask_for_frames(namer, thread.pid);
 	uint64_t key = key_of(&thread, record);
 	uint32_t position = key_map_find(&namer->positions, key);
 
 	if (!position) {
 		struct wait_place place = make_place(namer, thread, record);
 
-		place.is_partial |= has_stack && !thread.stack;
+		place.is_partial |= lacks_frames || (has_stack && !thread.stack);
 		ARRAY_PUSH(&namer->places, place);
 		position = key_map_add(&namer->positions, key, namer->places.count);
 	}

@@ -13,6 +13,8 @@ enum {
 	SCHED_REGISTER_WORDS = 36, /* Enough for the kernel's struct pt_regs, as far as it is read. */
 	SCHED_MOST_STACK = 64 << 10,
 	SCHED_CALL_LIMIT = 512,
+	SCHED_MOST_FRAMES = 160, /* Of an interpreter. */
+	SCHED_FRAME_BYTES = 80,
 };
 
 /* What the hooks add to the record of a thread that blocks in a system call. */
@@ -50,6 +52,22 @@ struct sched_record {
 	struct sched_task waker;
 };
 
+/*
+ * Where an interpreter, such as Python, has the frames of a process's threads. They are not on the stack, and are gone
+ * by the time that a record is read, so the hooks copy them too. The members are those of `struct runtime_frame_list`.
+ */
+struct sched_frame_list {
+	__u64 threads;
+	__u32 thread_next, thread_id, thread_top;
+	__s32 top_frame;
+	__u32 frame_previous;
+};
+
+struct sched_frame {
+	__u64 address;
+	__u8 bytes[SCHED_FRAME_BYTES];
+};
+
 struct block_record {
 	struct sched_record head;
 	__u64 timeslices; /* Tells this wait from the thread's others, as in the head. */
@@ -62,8 +80,10 @@ struct block_record {
 	__u8 state; /* As in /proc. */
 	__u8 is_for_io, is_kernel_thread;
 	__u32 kernel_depth, stack_bytes;
+	__u64 frames_top; /* What an interpreter's state for the thread has at `thread_top`; or 0. */
+	__u64 frame_count;
 	__u64 kernel_chain[SCHED_KERNEL_FRAMES];
-	__u8 stack[]; /* From the user's stack pointer on. */
+	__u8 stack[]; /* From the user's stack pointer on. Each `struct sched_frame` follows, without alignment. */
 };
 
 /* Who ran while the thread waited for a CPU. A task may be listed more than once. */

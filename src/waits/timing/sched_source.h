@@ -31,6 +31,8 @@ struct sched_source_ops {
 	/* Begins to time a thread, or begins anew. False if there is no room. */
 	bool (*watch)(struct sched_source *source, pid_t pid, pid_t tid);
 	void (*unwatch)(struct sched_source *source, pid_t tid);
+	/* Has the records of a process's threads carry the frames of its interpreter. */
+	void (*copy_frames)(struct sched_source *source, pid_t pid, const struct sched_frame_list *list);
 	/* Has a record sent for each timed thread that is awake or spared. False if some did not fit. */
 	bool (*request_reports)(struct sched_source *source);
 	/* Passes on the records that have been sent so far. */

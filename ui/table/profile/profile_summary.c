@@ -225,6 +225,26 @@ static void advise_on_modules(const struct profile *profile, enum profile_groupi
 	free(samples);
 }
 
+static bool lacks_mostly_python_callers(const struct profile *profile)
+{
+	double unread = 0;
+	double cut = 0;
+
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
+		const char *gap = NULL;
+
+		for (uint32_t node = stack->node; node && !gap; node = profile->nodes.items[node].parent) {
+			const struct symbol *symbol =
+				&profile->symbols.items[profile->frames.items[profile->nodes.items[node].frame].symbol];
+
+			gap = symbol->kind == SYMBOL_GAP ? symbol->name : NULL;
+		}
+		if (gap)
+			*(strcmp(gap, UNREAD_CALLERS_NAME) == 0 ? &unread : &cut) += stack->weights.samples;
+	}
+	return unread > cut;
+}
+
 static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 {
 	const struct sampling_status *status = &profile->status;
@@ -244,8 +264,9 @@ static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 		vector_push(advice, alloc_string("some processes ended before they could be sampled; start the program "
 		                                 "under pfmtop with --follow exact"));
 	if (profile->samples >= FEW_SAMPLES && profile->unwound_stacks && !profile_has_whole_stacks(profile))
-		vector_push(advice,
-		            alloc_string("totals are lower bounds, as some stacks " PROFILE_SUMMARY_CUT_STACKS));
+		vector_push(advice, alloc_format("totals are lower bounds, as some stacks %s",
+		                                 lacks_mostly_python_callers(profile) ? PROFILE_SUMMARY_UNREAD_CALLERS
+		                                                                      : PROFILE_SUMMARY_CUT_STACKS));
 }
 
 /* Kish's effective sample size, for samples of unequal weight. Those of one stack are taken to weigh the same. */
@@ -349,6 +370,8 @@ const char *profile_summary_explain_frame(const struct profile *profile, const s
 
 	if (symbol->kind == SYMBOL_GAP && strcmp(symbol->name, LATE_CALLERS_NAME) == 0)
 		return "the samples did not reach the callers beyond this; they were read from the thread afterwards";
+	if (symbol->kind == SYMBOL_GAP && strcmp(symbol->name, UNREAD_CALLERS_NAME) == 0)
+		return "these stacks " PROFILE_SUMMARY_UNREAD_CALLERS;
 	if (strcmp(module->name, RUNNING_MODULE) == 0 && profile->sampling.has_no_event)
 		return "time on a CPU, of which no samples were taken";
 	if (strcmp(module->name, RUNNING_MODULE) == 0)

@@ -6,6 +6,8 @@
 /* The end of a sentence that begins "... stacks ": why they lack their outer frames, and the remedy. */
 #define PROFILE_SUMMARY_CUT_STACKS                                                                                     \
 	"are deeper than their copy, or pass through code without unwind rules; build with -fno-omit-frame-pointer"
+#define PROFILE_SUMMARY_UNREAD_CALLERS                                                                                 \
+	"are of Python calls too brief or too rare for their callers to be read; profile CPU time, and for longer"
 
 /* The share of the CPU time during which sampling was on. */
 struct count profile_summary_coverage(const struct profile *profile);

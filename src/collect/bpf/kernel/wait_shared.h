@@ -22,7 +22,7 @@ struct wait_memory {
 	__u32 generation; /* Rises whenever the loader has added a thread. */
 	__u32 budget; /* In parts of WHOLE_SHARE; 0 for no limit. */
 	__u32 follows_threads, follows_processes;
-	__u32 has_lost_reports;
+	__u32 has_lost_reports, has_frame_lists;
 	char function[64]; /* The result of name_function(). */
 };
 
@@ -30,6 +30,7 @@ struct wait_memory {
 struct timed_state {
 	__s32 pid, tid;
 	__u64 task; /* The address of its task_struct; 0 until a hook has met it. */
+	__u64 interpreter_state; /* Where its process's interpreter last had its state for it; or 0. */
 	__u8 is_spared, is_blocked, has_waited;
 	/* The kernel's figures for it when a hook last saw it leave a CPU. */
 	__u64 blocks, switches, cpu_ns, waited_ns;

@@ -8,6 +8,7 @@ enum {
 	MARK_COUNT = 1 << 15,
 	ID_BITS = 22, /* No id of a task has more. */
 	ACCOUNT_COUNT = 1 << 12,
+	FRAME_LIST_COUNT = 1 << 10,
 };
 
 /* What a process can afford beyond its threads' own credit. */
@@ -19,7 +20,9 @@ struct process_account {
 
 /* Where a CPU builds its records. The hooks run with interrupts off, so they do not disturb each other. */
 struct scratch {
-	__u64 bytes[(sizeof(struct block_record) + SCHED_MOST_STACK + PAGE_BYTES) / sizeof(__u64)];
+	__u64 bytes[(sizeof(struct block_record) + SCHED_MOST_STACK + PAGE_BYTES +
+	             SCHED_MOST_FRAMES * sizeof(struct sched_frame)) /
+	            sizeof(__u64)];
 };
 
 const volatile struct wait_settings settings;
@@ -56,6 +59,14 @@ struct {
 	__type(key, __u32);
 	__type(value, struct process_account);
 } accounts SEC(".maps");
+
+/* By a process's id in pfmtop's PID namespace. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, FRAME_LIST_COUNT);
+	__type(key, __s32);
+	__type(value, struct sched_frame_list);
+} frame_lists SEC(".maps");
 
 /* The loader gives this map and the next an entry for each CPU. */
 struct {

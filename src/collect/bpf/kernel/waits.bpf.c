@@ -7,6 +7,7 @@
  * one record for each wait, and it does not matter if the kernel skips the hook when the thread gets a CPU.
  */
 #include "src/collect/bpf/kernel/wait_budget.h"
+#include "src/collect/bpf/kernel/wait_frames.h"
 #include "src/collect/bpf/kernel/wait_place.h"
 
 enum {
@@ -169,6 +170,9 @@ static __always_inline bool begin_wait(void *context, struct timed_state *state,
 		return false;
 	begin_record(&record->head, SCHED_BLOCKED, state, now_ns);
 	read_place(context, task_state, record);
+	record->frames_top = record->frame_count = 0;
+	if (memory.has_frame_lists && !record->is_kernel_thread)
+		copy_interpreter_frames(state->tid);
 	/* A task that wakes the thread only to stop it is not what the thread has waited for. */
 	if (record->state == 'T' || record->state == 't')
 		record->head.waker.pid = 0;
@@ -177,7 +181,7 @@ static __always_inline bool begin_wait(void *context, struct timed_state *state,
 	state->waker.pid = 0;
 	/* Another CPU may have begun to wake it already. */
 	state->woken_ns = task_state == TASK_RUNNING || task_state == TASK_WAKING ? now_ns : 0;
-	__u64 size = sizeof *record + record->stack_bytes;
+	__u64 size = sizeof *record + record->stack_bytes + record->frame_count * sizeof(struct sched_frame);
 
 	barrier_var(size);
 	/* The rest of the ring is kept for the records that say which threads are spared. */

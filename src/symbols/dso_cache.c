@@ -131,7 +131,7 @@ static struct dso *find_or_add(struct dso_cache *dso_cache, int fd, const char *
 	}
 	dso = add_dso(dso_cache, path);
 	dso->status = *status;
-	if (!elf_file_open(&dso->file, fd))
+	if (!elf_file_open(&dso->file, safe_file_release_mount(fd)))
 		error_set(&dso->remark,
 		          "it is no ELF file, is damaged, or has over 256M of symbols; build or install it again");
 	return dso;

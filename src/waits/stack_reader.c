@@ -10,6 +10,7 @@
 #include "src/base/u64.h"
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
+#include "src/profile/analysis/late_names.h"
 #include "src/symbols/runtimes/demangle.h"
 #include "src/symbols/unwind/unwind.h"
 
@@ -39,6 +40,7 @@ struct address_space {
 void stack_reader_open(struct stack_reader *reader)
 {
 	reader->dso_cache = dso_cache_create();
+	reader->dso_cache.loading.reads_in_background = true;
 	reader->symbolizer = (struct symbolizer){ &reader->tree, .dso_cache = &reader->dso_cache };
 	reader->for_maps = (struct allowance){ 0.002, .most_ns = 500.0 * NS_PER_MS };
 	call_tree_open(&reader->tree, &(struct sampling){ 0 });
@@ -60,14 +62,19 @@ static void forget_process(struct stack_reader *reader, struct address_space *sp
 	free(space);
 }
 
-static void forget_all(struct stack_reader *reader)
+static void forget_stacks(struct stack_reader *reader)
 {
-	ID_MAP_EACH (struct address_space, space, &reader->processes)
-		forget_process(reader, space);
 	VECTOR_EACH (struct named_stack, named, &reader->stacks)
 		wait_stack_release(named->stack);
 	vector_free_items(&reader->stacks);
 	key_map_free(&reader->stacks_by_addresses);
+}
+
+static void forget_all(struct stack_reader *reader)
+{
+	ID_MAP_EACH (struct address_space, space, &reader->processes)
+		forget_process(reader, space);
+	forget_stacks(reader);
 	VECTOR_EACH (const char, text, &reader->texts)
 		shared_text_release(text);
 	vector_free(&reader->texts);
@@ -85,10 +92,13 @@ void stack_reader_close(struct stack_reader *reader)
 void stack_reader_trim(struct stack_reader *reader)
 {
 	bool may_fetch = reader->dso_cache.may_fetch;
-	/* Once debug files have been downloaded, all stacks are named anew. */
-	bool has_new_names = !dso_cache_advance(&reader->dso_cache) && reader->dso_cache.fetches.succeeded;
 
-	if (has_new_names || reader->stacks.count > MAX_STACKS || !call_tree_has_room(&reader->tree) ||
+	dso_cache_advance(&reader->dso_cache);
+	if (late_names_have_come(&reader->tree)) {
+		late_names_apply(&reader->symbolizer);
+		forget_stacks(reader);
+	}
+	if (reader->stacks.count > MAX_STACKS || !call_tree_has_room(&reader->tree) ||
 	    dso_cache_is_crowded(&reader->dso_cache)) {
 		forget_all(reader);
 		stack_reader_open(reader);

@@ -20,8 +20,10 @@ static inline __attribute__((always_inline)) void outer(long n) {
 FIRST = """#include "inlined.h"
 volatile long sink;
 void second(long);
+#ifdef UNUSED
 void unused_first(void) {
-""" + "outer(sink);\n" * 60 + """}
+""" + "sink++;\n" * 600 + """outer(sink); }
+#endif
 __attribute__((noinline)) void first(long n) { outer(n); sink++; inner(n); }
 int main(int count, char **words) { first(count); second(count); return 0; }
 """
@@ -60,9 +62,6 @@ class Forms(Names):
         for path in self.folder.glob("*.dw[op]"):
             path.unlink()
         self.build(*flags.split(), "-O2", "-g", "first.c", "second.c", "-o", "program")
-        self.ask_llvm()
-
-    def ask_llvm(self):
         symbols = re.findall(r"^(\w+) (\w+) [Tt] ((?:first|second|before_second)(?:\.cold)?)$",
                              tool("nm", "-S", self.program), re.M)
         places = [(int(start, 16) + i, name) for start, size, name in symbols for i in range(int(size, 16))]
@@ -94,12 +93,10 @@ class Forms(Names):
         """The discarded function is longer than the way from address 0 to the real ones."""
         for flags in "gcc", "gcc -gdwarf-4 -fuse-ld=gold", "clang -fuse-ld=lld":
             with self.subTest(flags):
-                self.link(f"{flags} -ffunction-sections")
+                self.link(f"{flags} -DUNUSED -ffunction-sections")
                 control = self.expected
-                self.build(*flags.split(), "-O2", "-g", "-ffunction-sections", "-Wl,--gc-sections", "first.c",
-                           "second.c", "-o", "program")
-                self.ask_llvm()  # For the addresses. LLVM itself is misled by the discarded lines.
-                self.expected = control
+                self.link(f"{flags} -DUNUSED -ffunction-sections -Wl,--gc-sections")
+                self.expected = control  # LLVM itself may be misled by the discarded lines.
                 self.assertAgrees()
 
     def test_split_and_packed(self):

@@ -19,7 +19,7 @@ MOVER = """#include <stdio.h>
 #include <unistd.h>
 extern char __start_moved[];
 __attribute__((section("moved"), aligned(65536), noipa)) void moved_spin(long n) { while (n--) __asm__ volatile(""); }
-__attribute__((section("after"), aligned(65536))) void next_page(void) {}
+__attribute__((section("moved"), aligned(65536))) void next_page(void) {}
 int main(void) {
     static char copy[65536];
     memcpy(copy, __start_moved, sizeof copy);
@@ -49,6 +49,11 @@ int main(int count, char **words) {
     return 0;
 }
 """
+NAPPER = """#include <sys/prctl.h>
+#include <unistd.h>
+__attribute__((noipa)) void take_a_nap(void) { for (;;) usleep(20000); }
+int main(void) { prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); if (write(1, "ready\\n", 6)) take_a_nap(); }
+"""
 USER_OF_LIBRARY = """#include <algorithm>
 #include <numeric>
 #include <vector>
@@ -72,8 +77,18 @@ class Code(Builds):
                    if stack[-1] == "abs@plt"}
         self.assertEqual({"main"}, callers)
 
+    def test_a_name_of_kilobytes_keeps_its_function(self):
+        types = [f"Quite_a_long_type_name_number_{n}" for n in range(130)]
+        source = ("".join(f"struct {name};" for name in types) + "template <class...> struct Box { static "
+                  + SPIN.replace("NAME", "crunch") + f"}}; int main() {{ Box<{','.join(types)}>::crunch(5e7); }}")
+        program = self.compile("boxed", source, "-O1", compiler="g++", suffix=".cc")
+        row, = (row for row in self.profile("--", program).of("profile_row") if "Box" in row["name"])
+        self.assertRegex(row["name"], rf"^Box<{types[0]}, .*, \.\.\.>::crunch\(long\)$")
+        for name in "crunch", row["name"]:
+            self.assertRegex(self.run_pfmtop("calls", name, "-b", "--summary", "--", program).stdout, "(?m)^entries 1 ")
+
     def test_text_that_is_moved_to_anonymous_pages(self):
-        program = self.compile("mover", MOVER, "-O2", "-g")
+        program = self.compile("mover", MOVER, "-O2", "-g", "-fno-toplevel-reorder")
         self.assertGreater(share_through(self.folded("--", program), "main", "moved_spin"), 80)
         work = self.waiting(program)
         monitor = self.monitor("profile", "--by", "line", "-p", work.pid)
@@ -94,7 +109,8 @@ class Code(Builds):
 class Mounts(Builds):
     def test_a_kept_program_does_not_keep_its_file_system_mounted(self):
         self.compile("brief", BRIEF, "-O2", "-static")
-        script = "mkdir m && mount -t tmpfs none m && cp brief m && m/brief 3</proc/$PPID/fd && umount m"
+        script = "mkdir m && mount -t tmpfs none m && cp brief m && m/brief 3</proc/$PPID/fd"
+        script += " && until umount m 2>/dev/null; do sleep 0.01; done"  # It is busy while the file is being opened.
         self.assertTrue(self.profile("--", "sh", "-c", script, wrapper=["unshare", "--mount"])
                         .of("profile_row", name="brief_spin"))
 
@@ -215,6 +231,17 @@ class DownloadControls(Served):
         self.server.may_finish.set()
         done = self.run_pfmtop("calls", "sort", "-b", "--summary", "--debuginfod", "--", self.program, "sort", 20)
         self.assertRegex(done.stdout, r"(?m)^entries [1-9]", done.stderr)
+
+    def test_waits_get_the_names_too(self):
+        self.server = Server(self)
+        self.server.may_finish.set()
+        program = self.compile("napper", NAPPER, "-O1", "-g")
+        self.split(program, self.folder / "napper.debug")
+        self.server.take(self.folder / "napper.debug")
+        work = self.waiting(program)
+        screen = self.open("waits", "--debuginfod", "-p", work.pid)
+        screen.expect(r" take_a_nap\b")
+        screen.quit()
 
 
 @variants(root=False, user=False)

@@ -105,7 +105,8 @@ def debug_data():
             return struct.pack("<IIQQ", kind, 0, 5, 1) + content
         sections = [(".plt", 1, 0, stub), (".dynsym", 11, 0, bytes(24) + struct.pack("<I20x", 1)),
                     (".rela.plt", 4, 0, struct.pack("<3Q", 0x1010, 1 << 32 | 7, 0)),
-                    (".debug_sup", 1, 0, b"\5\0\1\0\2ab"), (".debug_str", 1, 0x800, packed(1, zlib.compress(b"name\0"))),
+                    (".debug_sup", 1, 0, b"\5\0\1\0\2ab"),
+                    (".debug_str", 1, 0x800, packed(1, zlib.compress(b"name\0"))),
                     (".debug_info", 1, 0x800, packed(2, b"\x28\xb5\x2f\xfd\x20\5\x29\0\0hello"))]
         names = b"\0" + b"".join(name.encode() + b"\0" for name, *_ in sections)
         body, headers = b"", bytes(64)

@@ -53,7 +53,10 @@ static uint64_t find_variable(struct hotspot_memory *memory, const char *name)
 	struct mapping *mapping = maps_find(jvm->maps, jvm->library);
 	struct dso_address code =
 		mapping ? maps_resolve_code(jvm->maps, mapping, jvm->library) : (struct dso_address){ 0 };
-	Elf_Scn *section = code.has_address ? elf_file_section(&code.dso->file, ".dynsym") : NULL;
+
+	if (!code.has_address)
+		return 0;
+	Elf_Scn *section = elf_file_section(&code.dso->file, ".dynsym");
 	Elf_Data *symbols = elf_getdata(section, NULL);
 	GElf_Shdr header;
 	GElf_Sym symbol;
@@ -186,8 +189,8 @@ const struct runtime runtime_jvm = {
 	.shorten = shorten,
 	.explain = explain,
 	/* Java 15 and earlier do not know the last option. */
-	.start_options = { "JAVA_TOOL_OPTIONS",
-	                   "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
-	                   "-XX:" KEEP_FRAME_POINTERS " -XX:+DumpPerfMapAtExit" },
+	.start_options = { "JAVA_TOOL_OPTIONS", .options = "-XX:+IgnoreUnrecognizedVMOptions "
+	                                                   "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
+	                                                   "-XX:" KEEP_FRAME_POINTERS " -XX:+DumpPerfMapAtExit" },
 	.ask_for_names = hotspot_attach_ask_for_map,
 };

@@ -114,23 +114,18 @@ static bool shorten(const char *listed, struct runtime_name *name)
 	return true;
 }
 
-/* Whether an address is in a compiled method, by the perf map, of a JVM that was not told to keep frame pointers. */
-static bool lacks_frame_pointer(struct jvm *jvm, uint64_t address)
+static bool keeps_frame_pointers(struct jvm *jvm)
 {
-	const char *listed = perf_map_find(&jvm->maps->runtimes->perf_map, address);
-	struct runtime_name name;
+	if (!jvm->has_read_options) {
+		/* A JVM that has exited is taken to have had the options that a command inherits from pfmtop. */
+		const char *inherited = jvm->failure == ESRCH ? getenv("JAVA_TOOL_OPTIONS") : NULL;
 
-	if (!listed || !shorten(listed, &name))
-		return false;
-	/* A JVM that has exited is taken to have had the options that a command inherits from pfmtop. */
-	const char *inherited = jvm->failure == ESRCH ? getenv("JAVA_TOOL_OPTIONS") : NULL;
-
-	if (!jvm->has_read_options)
+		jvm->has_read_options = true;
 		jvm->keeps_frame_pointers =
 			inherited ? strstr(inherited, KEEP_FRAME_POINTERS) != NULL
 				  : hotspot_options_have(jvm->maps->pid, jvm->maps->root_fd, KEEP_FRAME_POINTERS);
-	jvm->has_read_options = true;
-	return !jvm->keeps_frame_pointers;
+	}
+	return jvm->keeps_frame_pointers;
 }
 
 static enum runtime_step step(void *state, uint64_t address, bool is_innermost, struct unwind_frame *frame,
@@ -138,9 +133,15 @@ static enum runtime_step step(void *state, uint64_t address, bool is_innermost, 
 {
 	struct jvm *jvm = state;
 
-	if (open_code(jvm))
+	if (open_code(jvm) && hotspot_code_blob(&jvm->code, address))
 		return hotspot_frames_step(&jvm->code, address, is_innermost, frame, shown);
-	return lacks_frame_pointer(jvm, address) ? RUNTIME_STEP_CUT : RUNTIME_STEP_UNKNOWN;
+	const char *listed = perf_map_find(&jvm->maps->runtimes->perf_map, address);
+	struct runtime_name name;
+
+	/* The interpreter and the stubs always keep a frame pointer. In a compiled method it may be an outer frame's.
+	 */
+	return (listed && !shorten(listed, &name)) || keeps_frame_pointers(jvm) ? RUNTIME_STEP_UNKNOWN
+	                                                                        : RUNTIME_STEP_CUT;
 }
 
 static size_t find_frames(void *state, uint64_t address, struct runtime_frame frames[MAX_INLINE_DEPTH])
@@ -163,8 +164,7 @@ static void explain(const struct runtime_process *process, void *state, bool has
 		error_set(why,
 		          "the JVM keeps the lines of compiled code only at its calls; start it with pfmtop's --jit");
 	else if (jvm->failure == ESRCH)
-		error_set(why, "the JVM exited before this code was read; start it with pfmtop's --jit, and let it run "
-		               "for longer");
+		error_set(why, "the JVM exited before this code was read; start it with pfmtop's --jit");
 	else if (jvm->is_open)
 		error_set(why, "the JVM discarded this code before it was read; use a shorter interval");
 	else if (has_names)

@@ -142,21 +142,23 @@ class BeforeTheStart(Probes):
 
 @variants()
 class Watchpoints(Probes):
-    EVENTS = {"mem:stats::k:w": 50, "mem:k": 100, "mem:watched:pool+12/4:w": 100, "mem:bump:x": 50}
+    EVENTS = {"mem:stats::k:w": 50, "mem:k": 100, "mem:watched:pool.used[1]:w": 100, "mem:bump:x": 50}
 
     def setUp(self):
         super().setUp()
         self.need_counters()
-        self.program = self.compile("watched", VARIABLES, "-O0", compiler="g++", suffix=".cc")
+        self.program = self.compile("watched", VARIABLES, "-O0", "-g", compiler="g++", suffix=".cc")
 
     def test_a_started_command_is_watched_from_its_start(self):
-        records = self.run_json("--summary", "-e", ",".join(self.EVENTS), "--", self.program)
-        self.assertEqual(self.EVENTS, records.one("total")["counts"])
+        events = {name.replace(".used[1]", "+12/4"): count for name, count in self.EVENTS.items()}
+        records = self.run_json("--summary", "-e", ",".join(events), "--", self.program)
+        self.assertEqual(events, records.one("total")["counts"])
         self.assertIn("not randomized", records.notices())
 
     def test_a_running_process_and_the_refusals(self):
         work = self.running("waits", program=self.program)
         for name, words in [("pool", "has 24 bytes"), ("pool+24/1", "past the end"), ("own", "thread-local"),
+                            ("pool.use", "there are size, used"), ("pool.used[4]", "has 4 elements"),
                             ("poll", "it is a function"), ("pooll", "the nearest: pool")]:
             self.assertRefused(self.run_pfmtop("-e", f"mem:{name}", "-p", work.pid), 1, words)
         monitor = self.monitor("-e", ",".join(self.EVENTS), "--budget", "off", "-p", work.pid)

@@ -94,19 +94,30 @@ const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
 	               : NULL;
 }
 
+const char *disassembly_callee(struct dso *dso, uint64_t address)
+{
+	const struct elf_symbol *symbol = symtab_at(&dso->functions, address);
+	struct elf_symbol stub;
+
+	if (symbol)
+		return symbol->name;
+	return dso_is_in_stub(dso, address) && dso_find_function(dso, address, &stub) ? stub.name : NULL;
+}
+
 /* The text of an instruction, with the name of the function that it calls or jumps to. */
-static char *describe(const struct dso *dso, const cs_insn *instruction)
+static char *describe(struct dso *dso, const cs_insn *instruction)
 {
 	const char *operand = instruction->op_str + (*instruction->op_str == '#');
 	char *end = NULL;
-	const struct elf_symbol *callee =
-		text_after(operand, "0x") ? symtab_at(&dso->functions, strtoull(operand, &end, 16)) : NULL;
+	uint64_t target = text_after(operand, "0x") ? strtoull(operand, &end, 16) : 0;
+	const char *callee =
+		target && !*end && strchr("bcj", *instruction->mnemonic) ? disassembly_callee(dso, target) : NULL;
 	char name[NAME_SIZE];
 	char clean[NAME_SIZE];
 
-	if (!callee || *end || !strchr("bcj", *instruction->mnemonic))
+	if (!callee)
 		return alloc_format("%-7s %s", instruction->mnemonic, instruction->op_str);
-	demangle(callee->name, name);
+	demangle(callee, name);
 	text_copy_clean(clean, sizeof clean, name);
 	return alloc_format("%-7s %s <%s>", instruction->mnemonic, instruction->op_str, clean);
 }

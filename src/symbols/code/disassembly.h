@@ -36,6 +36,8 @@ bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, co
 void disassembly_close(struct disassembly *disassembly);
 /* The instruction at an address inside the function, valid until the next call; NULL if capstone does not know it. */
 const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address);
+/* The mangled name of the function that starts at an address, or of the PLT's stub there; or NULL. */
+const char *disassembly_callee(struct dso *dso, uint64_t address);
 
 /*
  * Adds all of the function's instructions to the annotation, with their source lines. `starts` holds addresses that are

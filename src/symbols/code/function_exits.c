@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "src/symbols/code/disassembly.h"
 #include "src/symbols/code/function_callers.h"
 #include "src/symbols/runtimes/demangle.h"
 
@@ -302,9 +303,9 @@ static bool add_entries(const struct function_body *body, size_t max_sites, stru
 
 static void name_callee(struct dso *dso, const struct flow_step *step, char name[NAME_SIZE])
 {
-	const struct elf_symbol *callee = is_direct(step) ? symtab_at(&dso->functions, step->target) : NULL;
+	const char *callee = is_direct(step) ? disassembly_callee(dso, step->target) : NULL;
 
-	demangle(callee ? callee->name : "another function", name);
+	demangle(callee ? callee : "another function", name);
 }
 
 static bool list_exits(struct function_body *body, struct function_exits *exits, struct error *why)

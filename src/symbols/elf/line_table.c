@@ -101,6 +101,15 @@ static struct unit_roots *roots_of(const struct line_table *lines, struct compil
 	return &unit->roots;
 }
 
+bool line_table_unit(const struct line_table *lines, size_t index, Dwarf_Die *entries)
+{
+	bool exists = lines && index < lines->units.count;
+
+	if (exists)
+		*entries = roots_of(lines, lines->units.items[index])->entries;
+	return exists;
+}
+
 bool line_table_unit_at(const struct line_table *lines, uint64_t address, Dwarf_Die *entries)
 {
 	const struct range *range = lines ? range_map_find(&lines->by_address, address) : NULL;

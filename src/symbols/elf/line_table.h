@@ -31,6 +31,8 @@ size_t line_table_find(struct line_table *lines, uint64_t address, struct source
 const char *line_table_path(const struct source_location *location, struct string_pool *names);
 /* Finds the root of the entries of the compilation unit that holds an address. `lines` may be NULL. */
 bool line_table_unit_at(const struct line_table *lines, uint64_t address, Dwarf_Die *entries);
+/* The same for the compilation unit with an index. False past the last one. */
+bool line_table_unit(const struct line_table *lines, size_t index, Dwarf_Die *entries);
 
 struct inline_query {
 	const char *name; /* The function's name, as the user typed it. */

@@ -8,6 +8,8 @@
 #include "src/base/name_match.h"
 #include "src/base/text.h"
 #include "src/symbols/lookup/linkage.h"
+#include "src/symbols/parameters/described_entry.h"
+#include "src/symbols/parameters/die.h"
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
@@ -51,7 +53,27 @@ static bool lacks_typed_hash(const char *mangled, const char *typed)
 	       !strstr(mangled, hash);
 }
 
-static int rank_of(const struct name_query *query, const struct elf_symbol *symbol)
+/*
+ * Demangles a name. Rust's older mangling leaves out a generic function's types, which are then taken from the debug
+ * information.
+ */
+static void name_in_full(const struct dso *dso, const struct elf_symbol *symbol, char name[NAME_SIZE])
+{
+	Dwarf_Die unit;
+	Dwarf_Die function;
+
+	demangle(symbol->name, name);
+	if (!text_after(symbol->name, "_ZN") || !strstr(symbol->name, "17h") ||
+	    !line_table_unit_at(dso->lines, symbol->address, &unit) || dwarf_srclang(&unit) != DW_LANG_Rust ||
+	    !described_entry_find_function(&unit, symbol->address, &function))
+		return;
+	const char *described = die_text(&function, DW_AT_name);
+
+	if (described && strchr(described, '<'))
+		text_append(name, NAME_SIZE, "::%s", strchr(described, '<'));
+}
+
+static int rank_of(const struct name_query *query, const struct dso *dso, const struct elf_symbol *symbol)
 {
 	/* Some compilers give the name of a function with several versions to one of them, and mark the whole. */
 	const char *mark = symbol->is_ifunc ? strstr(symbol->name, ".ifunc") : NULL;
@@ -68,6 +90,10 @@ static int rank_of(const struct name_query *query, const struct elf_symbol *symb
 	demangle(mark ? plain : symbol->name, name);
 	int rank = name_match_rank(name, query->name);
 
+	if (rank && *query->name && query->name[strlen(query->name) - 1] == '>') {
+		name_in_full(dso, symbol, name);
+		return name_match_rank(name, query->name);
+	}
 	/* A mangled name may lack the suffix of a copy, or have a version. */
 	return rank || !text_after(query->name, "_") ? rank : name_match_rank(symbol->name, query->name);
 }
@@ -179,7 +205,7 @@ struct candidates candidates_gather(const struct name_query *query)
 
 		dso_list_symbols(dso, query->wants_variable, &all);
 		for (size_t i = 0; i < all.symbols.count; i++) {
-			int rank = rank_of(query, &all.symbols.items[i]);
+			int rank = rank_of(query, dso, &all.symbols.items[i]);
 			int score = score_of(query, dso, &all.symbols.items[i], rank);
 
 			if (score)
@@ -196,17 +222,17 @@ struct candidates candidates_gather(const struct name_query *query)
 }
 
 /* Demangles a name for a list. The spelling of std::string would leave no room for what tells overloads apart. */
-static void describe(const char *mangled, int width, char brief[NAME_SIZE])
+static void describe(const struct dso *dso, const struct elf_symbol *symbol, int width, char brief[NAME_SIZE])
 {
 	static const char string[] = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
 	char name[NAME_SIZE];
 
-	demangle(mangled, name);
+	name_in_full(dso, symbol, name);
 	for (char *at; (at = strstr(name, string));)
 		memmove(mempcpy(at, "std::string", strlen("std::string")), at + strlen(string),
 		        strlen(at + strlen(string)) + 1);
 	function_name_shorten(name, width, brief, NAME_SIZE);
-	if (strchr(name, '~') && strstr(mangled, "D0Ev")) /* A virtual destructor is two functions of one name. */
+	if (strchr(name, '~') && strstr(symbol->name, "D0Ev")) /* A virtual destructor is two functions of one name. */
 		text_append(brief, NAME_SIZE, " for delete");
 }
 
@@ -218,7 +244,7 @@ void candidates_list(const struct candidates *candidates, size_t first, char *li
 		const struct candidate *candidate = &candidates->all.items[i];
 		const char *dso = basename(candidate->dso->path);
 
-		describe(candidate->symbol.name,
+		describe(candidate->dso, &candidate->symbol,
 		         candidates->all.count - first <= MAX_NEAR ? 2 * LISTED_WIDTH : LISTED_WIDTH, brief);
 		if (i > first && strlen(listed) + strlen(brief) + strlen(dso) + ROOM_BESIDE_A_LIST > size) {
 			text_append(listed, size, ", and %zu more", candidates->all.count - i);
@@ -252,7 +278,7 @@ static void consider_near(struct near_names *near, const char *mangled, const ch
 	near->count = distance < near->distance ? 0 : near->count;
 	near->distance = distance;
 	if (near->count < MAX_NEAR)
-		describe(mangled, LISTED_WIDTH, near->names[near->count++]);
+		function_name_shorten(name, LISTED_WIDTH, near->names[near->count++], NAME_SIZE);
 }
 
 void candidates_list_near(const struct name_query *query, char *listed, size_t size)

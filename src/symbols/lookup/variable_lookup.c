@@ -1,11 +1,14 @@
 #include "src/symbols/lookup/variable_lookup.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/name_match.h"
 #include "src/base/text.h"
 #include "src/symbols/lookup/candidates.h"
 #include "src/symbols/lookup/linkage.h"
+#include "src/symbols/parameters/described_entry.h"
 
 static bool take(const struct maps *maps, const struct dso *dso, uint64_t address, uint64_t size,
                  struct variable_match *found, struct error *why)
@@ -45,23 +48,57 @@ static bool refuse_absent(const struct name_query *query, struct error *why)
 	candidates_list_near(query, listed, sizeof listed);
 	return error_set(why, "%s%s %s no global or static variable of that name; %s%s", basename(first->path),
 	                 *others ? " and its libraries" : "", *others ? "have" : "has",
-	                 *listed ? "the nearest: " : "give one as nm lists it, with +OFFSET for a member", listed);
+	                 *listed ? "the nearest: " : "give one as nm lists it", listed);
+}
+
+/*
+ * Finds the longest start of the name that is a variable, and sets `path` to the members and indexes that follow. A dot
+ * may be part of the variable's own name, as in Go.
+ */
+static struct candidates gather_longest(const struct name_query *whole, const char **path)
+{
+	struct name_query query = *whole;
+	char name[NAME_SIZE];
+
+	snprintf(name, sizeof name, "%.*s", (int)strcspn(whole->name, strstr(whole->name, "[abi:") ? "" : "["),
+	         whole->name);
+	query.name = name;
+	for (;;) {
+		name_match_word(name, query.word, sizeof query.word);
+		struct candidates candidates = candidates_gather(&query);
+
+		*path = whole->name + strlen(name);
+		if (candidates.all.count || !strrchr(name, '.'))
+			return candidates;
+		*strrchr(name, '.') = '\0';
+	}
+}
+
+static bool take_member(const struct maps *maps, const struct candidate *variable, const char *path,
+                        struct variable_match *found, struct error *why)
+{
+	struct described_member member = { 0, variable->symbol.size };
+
+	return (!*path || described_entry_find_member(variable->dso, variable->symbol.address, path, &member, why)) &&
+	       take(maps, variable->dso, variable->symbol.address + member.offset, member.size, found, why);
 }
 
 static bool find_by_name(const struct maps *maps, const struct name_query *query, struct variable_match *found,
                          struct error *why)
 {
-	struct candidates candidates = candidates_gather(query);
-	const struct candidate *best = candidates.all.items;
+	const char *path = "";
+	struct candidates candidates = gather_longest(query, &path);
 	char listed[sizeof why->message] = "";
+	bool is_found = false;
 
 	candidates_list(&candidates, 0, listed, sizeof listed);
-	bool is_found = !best ? refuse_absent(query, why)
-	                : candidates.best_count > 1
-	                        ? error_set(why, "%zu variables have that name; give one in full or by its place: %s",
-	                                    candidates.all.count, listed)
-	                        : take(maps, best->dso, best->symbol.address, best->symbol.size, found, why);
-
+	if (candidates.best_count == 0)
+		refuse_absent(query, why);
+	else if (candidates.best_count > 1)
+		error_set(why, "%zu variables have that name; give one in full or by its place: %s",
+		          candidates.all.count, listed);
+	else
+		is_found = take_member(maps, candidates.all.items, path, found, why);
 	free(candidates.all.items);
 	return is_found;
 }

@@ -8,5 +8,8 @@ struct variable_match {
 	uint64_t address, size; /* The address is that in the process. */
 };
 
-/* `text` is NAME, MODULE:NAME, or MODULE+0xOFFSET as the error for an ambiguous name lists it. */
+/*
+ * `text` is NAME or MODULE:NAME, which members and indexes may follow; or MODULE+0xOFFSET, as the error for an
+ * ambiguous name lists it.
+ */
 bool variable_lookup_find(struct maps *maps, const char *text, struct variable_match *found, struct error *why);

@@ -12,6 +12,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/symbols/parameters/described_entry.h"
 #include "src/symbols/parameters/described_location.h"
 #include "src/symbols/parameters/die.h"
 
@@ -30,36 +31,12 @@ struct signature_reader {
 	bool is_by_gcc;
 };
 
-static bool has_range_from(Dwarf_Die *die, uint64_t address)
-{
-	Dwarf_Addr base = 0;
-	Dwarf_Addr start = 0;
-	Dwarf_Addr end = 0;
-
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start == address)
-			return true;
-	return false;
-}
-
-static bool find_below(Dwarf_Die *parent, uint64_t address, Dwarf_Die *found, int nesting)
-{
-	DIE_EACH_CHILD (child, parent) {
-		if (dwarf_tag(&child) == DW_TAG_subprogram && has_range_from(&child, address)) {
-			*found = child;
-			return true;
-		}
-		if (nesting < MAX_NESTING && find_below(&child, address, found, nesting + 1))
-			return true;
-	}
-	return false;
-}
-
 static bool find_function(struct signature_reader *reader, const struct dso *dso)
 {
 	uint64_t address = reader->symbol->address;
 
-	return dso_find_unit(dso, address, &reader->unit) && find_below(&reader->unit, address, &reader->die, 0);
+	return dso_find_unit(dso, address, &reader->unit) &&
+	       described_entry_find_function(&reader->unit, address, &reader->die);
 }
 
 /* The entry that the compiler's copies of a function, or of a parameter, were made from. */

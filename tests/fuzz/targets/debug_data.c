@@ -13,6 +13,7 @@
 #include "src/symbols/dwarf/supplementary_forms.h"
 #include "src/symbols/elf/debuginfo.h"
 #include "src/symbols/elf/plt.h"
+#include "src/symbols/lookup/linkage.h"
 #include "src/symbols/runtimes/demangle.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -81,6 +82,24 @@ static void try_name(const uint8_t *data, size_t size)
 	free(text);
 }
 
+static void try_linkage(const struct elf_file *binary)
+{
+	struct linkage_slots slots = linkage_list_slots(binary);
+	struct vector needed = { 0 };
+
+	for (size_t i = 0; i < slots.all.count; i++) {
+		const struct linkage_slot *slot = &slots.all.items[i];
+
+		REQUIRE(!slot->is_lazy || slot->symbol);
+		linkage_version(binary, slot->symbol ? slot->symbol : "", slot->resolver);
+	}
+	linkage_list_strings(binary, DT_NEEDED, &needed);
+	VECTOR_EACH (const char, name, &needed)
+		REQUIRE(name != NULL);
+	vector_free(&needed);
+	free(slots.all.items);
+}
+
 static void try_file(const uint8_t *data, size_t size)
 {
 	struct debug_sections debug;
@@ -97,6 +116,7 @@ static void try_file(const uint8_t *data, size_t size)
 
 		REQUIRE_OF(name, strcmp(name, PLT_REST_NAME) == 0 || strcmp(strchr(name, '@'), "@plt") == 0);
 	}
+	try_linkage(&binary);
 	REQUIRE(debuginfo_build_id(&binary).length <= MAX_BUILD_ID_BYTES);
 	debug_sections_list(&debug, &binary, SECTIONS_OF_LINES, false);
 	if (debug.total_bytes < MOST_EXPANDED && !debug_sections_read(&debug, SECTIONS_OF_LINES, NULL, &why))

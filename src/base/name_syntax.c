@@ -136,9 +136,12 @@ static const char *after_return_type(struct text_span text)
 static const char *after_separator(const char *at, const char *end)
 {
 	/* Go's linker escapes the dots in the last part of a package's path. */
-	const char *next = after(at, end, "::") ? at + 2 : after(at, end, "%2e");
+	static const char *const separators[] = { "::", ".", "/", "%2e" };
+	const char *next = NULL;
 
-	return next ? next : at < end && strchr("./", *at) ? at + 1 : NULL;
+	for (size_t i = 0; !next && i < COUNT_OF(separators); i++)
+		next = after(at, end, separators[i]);
+	return next;
 }
 
 static const char *end_of_word(struct text_span text, const char *at)

@@ -29,6 +29,7 @@ int main(void) { for (long n = 0; n < 100; n++) { direct(n); indirect(n); by_tab
 BY_HAND = KEPT + r"""#define F(name, code) void name(long); \
     __asm__(".pushsection .text; .type " #name ",@function; " #name ": " code "; .size " #name ",.-" #name \
             "; .popsection");
+__asm__(".pushsection .text; .byte 0x0f, 0x1f, 0x80, 0, 0, 0, 0; .popsection");  /* Padding. */
 F(circling, "0: dec %rdi; jg 0b; ret")
 F(wheeling, "0: dec %rdi; jg 0b; test $1,%sil; jnz with_data; ret")
 F(wide, "test %rdi,%rdi; jns 0f; kmovd %k0,%eax; vptestnmb %zmm1,%zmm1,%k4{%k1}; vpternlogd $1,8(%rsp),%zmm1,%zmm2;"

@@ -67,12 +67,15 @@ static bool check_x86(struct caller_search *search, uint64_t address, const uint
 	const uint8_t short_jump = 0xeb;
 	const uint8_t short_branches = 0x70;
 	int32_t number = 0;
+	/* A distance follows the opcode of a call, a jump or a branch, or the ModRM byte of a relative operand. */
+	bool precedes_distance = *bytes == 0xe8 || *bytes == 0xe9 || (*bytes & 0xc7) == 0x05 || (*bytes & 0xf0) == 0x80;
 
-	memcpy(&number, bytes, sizeof number);
+	memcpy(&number, bytes + 1, sizeof number);
 	if (search->is_fixed && (uint32_t)number == search->target)
 		return false;
-	if (address + sizeof number + (uint64_t)(int64_t)number == search->target)
-		return check_instruction(search, address, false);
+	/* The padding before a function often ends in zeros, which read as the distance to it. */
+	if (precedes_distance && address + 1 + sizeof number + (uint64_t)(int64_t)number == search->target)
+		return check_instruction(search, address, number == 0);
 	return address - search->target + SHORT_JUMP_REACH > 2 * (uint64_t)SHORT_JUMP_REACH ||
 	       (*bytes != short_jump && (*bytes & 0xf0) != short_branches) ||
 	       address + 2 + (uint64_t)(int64_t)(int8_t)bytes[1] != search->target ||

@@ -64,18 +64,36 @@ static const void *append_bytes(char **room, const void *bytes, size_t size)
 	return kept;
 }
 
-struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample)
+size_t perf_record_sample_bytes(const struct sample *sample)
 {
-	size_t kernel_bytes = sample->kernel_depth * sizeof(uint64_t);
-	size_t user_bytes = sample->user_depth * sizeof(uint64_t);
-	struct perf_record *record =
-		allocate(RECORD_SAMPLE, pid, tid, time_ns, kernel_bytes + user_bytes + sample->stack_bytes);
+	return sizeof(struct perf_record) + (sample->kernel_depth + sample->user_depth) * sizeof(uint64_t) +
+	       sample->stack_bytes;
+}
+
+void perf_record_place_sample(struct perf_record *record, pid_t pid, pid_t tid, uint64_t time_ns,
+                              const struct sample *sample)
+{
 	char *room = record->text;
 
+	record->kind = RECORD_SAMPLE;
+	record->pid = pid;
+	record->tid = tid;
+	record->time_ns = time_ns;
+	record->order = record->window = 0;
+	record->bytes = perf_record_sample_bytes(sample);
+	record->block = NULL;
 	record->sample = *sample;
-	record->sample.kernel_chain = append_bytes(&room, sample->kernel_chain, kernel_bytes);
-	record->sample.user_chain = append_bytes(&room, sample->user_chain, user_bytes);
+	record->sample.kernel_chain =
+		append_bytes(&room, sample->kernel_chain, sample->kernel_depth * sizeof(uint64_t));
+	record->sample.user_chain = append_bytes(&room, sample->user_chain, sample->user_depth * sizeof(uint64_t));
 	record->sample.stack = append_bytes(&room, sample->stack, sample->stack_bytes);
+}
+
+struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample)
+{
+	struct perf_record *record = alloc_check(malloc(perf_record_sample_bytes(sample)));
+
+	perf_record_place_sample(record, pid, tid, time_ns, sample);
 	return record;
 }
 
@@ -118,11 +136,14 @@ static void read_registers(struct record_cursor *cursor, struct registers *regis
 {
 	static const unsigned char first[] = { REGISTERS_FIRST };
 	uint64_t abi = next_word(cursor);
+	size_t count = abi == PERF_SAMPLE_REGS_ABI_NONE ? 0 : REGISTER_COUNT;
+	const uint64_t *words = next_words(cursor, &count);
 
-	for (unsigned i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < REGISTER_COUNT; i++)
-		registers_set(registers, i < sizeof first ? first[i] : i, next_word(cursor));
-	if (abi != PERF_SAMPLE_REGS_ABI_64) /* A 32-bit program numbers its registers differently. */
-		registers->known = 0;
+	for (size_t i = 0; i < count; i++)
+		registers->values[i < sizeof first ? first[i] : i] = words[i];
+	/* A 32-bit program numbers its registers differently. */
+	registers->known =
+		abi == PERF_SAMPLE_REGS_ABI_64 && count == REGISTER_COUNT ? (UINT64_C(1) << REGISTER_COUNT) - 1 : 0;
 }
 
 static void read_stack(struct record_cursor *cursor, struct sample *sample)

@@ -1,7 +1,8 @@
 /*
  * The records that sampling works with, decoded from the raw ones in a perf ring: samples, context switches, and the
  * sideband records (mmap, comm, fork, exit). pfmtop also makes some of its own. A record is a single allocation, which
- * its owner passes to free(). The collector thread creates records and hands them to the analyser thread.
+ * its owner passes to free(); one that may be from a pool goes to record_pool_free() instead. The collector thread
+ * creates records and hands them to the analyser thread.
  */
 #pragma once
 
@@ -25,6 +26,10 @@ enum record_kind {
 	RECORD_EXIT,
 };
 
+enum {
+	CACHE_LINE_BYTES = 64 /* On most CPUs. It is the step for prefetching records. */
+};
+
 struct syscall_return {
 	int number;
 	int64_t result;
@@ -38,6 +43,8 @@ struct sample {
 	uint64_t period; /* The events since the sample before; 0 if the period is fixed. */
 	/* The sample counts 1 + this many times, to stand for the pauses between sampling windows. */
 	double extra_weight;
+	uint32_t
+		repeats; /* How many later samples were the same in all but their time, and are merged into this one. */
 	uint64_t data_address, latency;
 	enum memory_level level;
 	struct registers registers;
@@ -69,6 +76,7 @@ struct perf_record {
 	uint64_t order; /* The order of arrival, which breaks ties in time. The sampler sets it. */
 	uint64_t window; /* For a sample: the number of the sampling window that it was taken in; or 0. */
 	size_t bytes; /* The size of the allocation. */
+	struct record_block *block; /* If it is from a pool; otherwise NULL. */
 	union {
 		struct sample sample;
 		struct mmap_info mmap;
@@ -84,8 +92,9 @@ struct record_sink {
 	void (*take)(struct record_sink *sink, struct perf_record *record);
 	/* Is asked before a sample is copied out of its ring. If NULL, all samples are wanted. */
 	bool (*wants)(struct record_sink *sink, pid_t pid, pid_t tid, uint64_t time_ns);
-	/* May lower a wanted sample's `stack_bytes` before the stack is copied out of its ring. May be NULL. */
-	void (*trim)(struct record_sink *sink, pid_t tid, struct sample *sample);
+	/* Gets the wanted samples of a sampling event in place of `take`. It may change `view`, but must copy it to
+	 * keep it. */
+	void (*take_view)(struct record_sink *sink, struct perf_record *view);
 };
 
 /* The sample_type bits that every event has. Records other than samples end with these fields (sample_id_all). */
@@ -94,6 +103,10 @@ struct record_sink {
 struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
 /* Copies the sample, with the chains and the stack that it points to. */
 struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
+/* The same in two steps: the size of the record, and writing it to memory of that size. */
+size_t perf_record_sample_bytes(const struct sample *sample);
+void perf_record_place_sample(struct perf_record *record, pid_t pid, pid_t tid, uint64_t time_ns,
+                              const struct sample *sample);
 /* Decodes a raw PERF_RECORD_SAMPLE in place: the chains and the stack of `view` point into it. */
 void perf_record_view_sample(const struct perf_event_header *raw, uint64_t sample_type, struct perf_record *view);
 /* Asks the sink whether it wants a raw PERF_RECORD_SAMPLE. */

@@ -64,6 +64,11 @@ enum {
 #define BREAKPOINT_BYTES 0
 #endif
 
+enum {
+	/* The number by which unwind rules give the return address. On AArch64 it is that of the link register. */
+	REGISTER_RETURN = FRAME_RECORD_IS_ON_TOP ? REGISTER_PC : REGISTER_FP + 1
+};
+
 struct registers {
 	uint64_t known; /* A bit for each register whose value is known. */
 	uint64_t values[REGISTER_COUNT];

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "src/perf/perf_record.h"
+
 bool ring_map(struct ring *ring, int fd, size_t data_pages)
 {
 	size_t page_size = (size_t)getpagesize();
@@ -11,7 +13,9 @@ bool ring_map(struct ring *ring, int fd, size_t data_pages)
 
 	if (base == MAP_FAILED)
 		return false;
-	*ring = (struct ring){ .page = base, .data_bytes = data_pages * page_size };
+	*ring = (struct ring){ .page = base,
+		               .data = (const char *)base + page_size,
+		               .data_bytes = data_pages * page_size };
 	return true;
 }
 
@@ -34,12 +38,11 @@ uint32_t ring_sequence(const struct ring *ring)
 
 static void copy_out(const struct ring *ring, size_t skipped, void *to, size_t size)
 {
-	const char *data = (const char *)ring->page + getpagesize();
 	size_t offset = (ring->page->data_tail + skipped) & (ring->data_bytes - 1);
 	size_t before_end = size < ring->data_bytes - offset ? size : ring->data_bytes - offset;
 
-	memcpy(to, data + offset, before_end);
-	memcpy((char *)to + before_end, data, size - before_end);
+	memcpy(to, ring->data + offset, before_end);
+	memcpy((char *)to + before_end, ring->data, size - before_end);
 }
 
 size_t ring_backlog(const struct ring *ring)
@@ -52,7 +55,7 @@ const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_s
 	if (!ring_backlog(ring))
 		return NULL;
 	size_t offset = ring->page->data_tail & (ring->data_bytes - 1);
-	const struct perf_event_header *record = (const void *)((const char *)ring->page + getpagesize() + offset);
+	const struct perf_event_header *record = (const void *)(ring->data + offset);
 
 	if (offset + record->size <= ring->data_bytes)
 		return record;
@@ -66,6 +69,14 @@ bool ring_peek_after(const struct ring *ring, const struct perf_event_header *re
 		return false;
 	copy_out(ring, record->size, start, size);
 	return true;
+}
+
+void ring_prefetch(const struct ring *ring, size_t skipped, size_t size)
+{
+	uint64_t start = ring->page->data_tail + skipped;
+
+	for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+		__builtin_prefetch(ring->data + ((start + at) & (ring->data_bytes - 1)));
 }
 
 void ring_consume(struct ring *ring, const struct perf_event_header *record)

@@ -11,6 +11,7 @@
 
 struct ring {
 	struct perf_event_mmap_page *page;
+	const char *data;
 	size_t data_bytes;
 };
 
@@ -33,6 +34,8 @@ size_t ring_backlog(const struct ring *ring);
 const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *scratch);
 /* Copies the start of the record after the one that ring_peek() has given. False if there is none yet. */
 bool ring_peek_after(const struct ring *ring, const struct perf_event_header *record, void *start, size_t size);
+/* Has the CPU begin to load the bytes at this distance from the next record. */
+void ring_prefetch(const struct ring *ring, size_t skipped, size_t size);
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
 /* Consumes the next record, and copies at most `size` bytes of it. False once the ring is drained. */
 bool ring_next(struct ring *ring, void *record, size_t size);

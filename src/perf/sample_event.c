@@ -17,6 +17,8 @@
 
 enum {
 	FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers than those of Linux 6.0 lack. */
+	SAMPLE_START_BYTES = 256, /* What usually comes before the copy of the stack. */
+	PREFETCHED_STACK_BYTES = 2 << 10,
 };
 
 struct sample_event {
@@ -36,6 +38,7 @@ struct sample_event {
 	uint64_t due_ns; /* With `first_period_ns`: the CPU time from which the next sample is kept. */
 	uint64_t batch; /* Samples taken or lost since the last start or restart. */
 	uint64_t last_sample_ns;
+	size_t kept_stack_bytes; /* Of the last sample. */
 	uint64_t stopped_ns; /* After a full batch: the moment up to which the stop has been counted. Otherwise 0. */
 	uint64_t lost, lost_by_records, skipped, running_ns;
 	uint64_t lost_by_inherited; /* The losses that the inherited events which write to this ring have reported. */
@@ -323,20 +326,19 @@ static bool keeps_sample(struct sample_event *event, const struct perf_event_hea
 	return is_wanted;
 }
 
-static struct perf_record *copy_sample(struct sample_event *event, const struct perf_event_header *raw,
-                                       struct record_sink *sink)
+static void pass_sample(struct sample_event *event, const struct perf_event_header *raw, struct record_sink *sink)
 {
 	struct perf_record view;
 
 	perf_record_view_sample(raw, event->sample_type, &view);
 	if (event->copies && !stack_copies_attach(event->copies, &event->ring, raw, &view))
 		event->setup.counts->lost_copies++;
-	if (sink->trim && view.sample.stack_bytes)
-		sink->trim(sink, view.tid, &view.sample);
 	view.sample.chain_limit = event->setup.layout.depth;
 	if (event->setup.period->period)
 		view.sample.period = sample_period_at(event->setup.period, view.time_ns);
-	return perf_record_create_sample(view.pid, view.tid, view.time_ns, &view.sample);
+	event->last_sample_ns = view.time_ns;
+	sink->take_view(sink, &view);
+	event->kept_stack_bytes = view.sample.stack_bytes;
 }
 
 /* Counts a raw record, and passes it to the sink if it is wanted. Returns whether it was a sample. */
@@ -347,7 +349,7 @@ static bool handle_record(struct sample_event *event, const struct perf_event_he
 	struct perf_record *record = NULL;
 
 	if (is_sample && keeps_sample(event, raw, sink))
-		record = copy_sample(event, raw, sink);
+		pass_sample(event, raw, sink);
 	if (raw->type == PERF_RECORD_SWITCH)
 		record = perf_record_decode(raw, event->sample_type);
 	event->setup.counts->throttled += raw->type == PERF_RECORD_THROTTLE;
@@ -381,6 +383,19 @@ static void adjust_period(struct sample_event *event, uint64_t samples)
 		ioctl_all(event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&state->period);
 }
 
+/*
+ * With copies of the stack, samples lie too far apart for the CPU to foresee what is read next, and waiting for memory
+ * would be most of the work. The next sample is most likely laid out as this one, with the size of its copy at its end.
+ */
+static void prefetch_next(const struct sample_event *event, const struct perf_event_header *raw)
+{
+	if (!(event->sample_type & PERF_SAMPLE_STACK_USER))
+		return;
+	ring_prefetch(&event->ring, raw->size,
+	              min_u64(event->kept_stack_bytes, PREFETCHED_STACK_BYTES) + SAMPLE_START_BYTES);
+	ring_prefetch(&event->ring, 2 * (size_t)raw->size - sizeof(uint64_t), SAMPLE_START_BYTES);
+}
+
 size_t sample_event_drain(struct sample_event *event, struct ring_scratch *scratch, struct record_sink *sink)
 {
 	/* Drain only what is there now, so that a busy thread cannot keep the collector from the other rings. */
@@ -392,6 +407,7 @@ size_t sample_event_drain(struct sample_event *event, struct ring_scratch *scrat
 	while (left > 0) {
 		const struct perf_event_header *raw = ring_peek(&event->ring, scratch);
 
+		prefetch_next(event, raw);
 		samples += handle_record(event, raw, sink);
 		left -= raw->size;
 		event->may_have_overflowed |= is_overflowing(event);

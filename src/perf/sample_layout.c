@@ -24,8 +24,8 @@ enum {
 	DENSE_PERIOD = 100, /* With a shorter period, page faults can fill a ring of stack copies in a time slice. */
 };
 
-/* How long the reader may take to come, if a ring is to wake it only when it is half full. */
-static const uint64_t reader_delay_ns = 30 * NS_PER_MS;
+/* A ring wakes its reader when a quarter full; or later, if what is left still gives the reader this long to come. */
+static const uint64_t reader_delay_ns = 45 * NS_PER_MS;
 
 bool sample_layout_wants_user_stack(const struct sampling *sampling)
 {
@@ -64,9 +64,9 @@ size_t sample_layout_largest_bytes(const struct sampling *sampling)
 {
 	size_t ideal = sample_layout_ideal_bytes(sampling);
 
-	return keeps_copies_apart(sampling)     ? 3 * ideal
-	       : may_copy_deep_stacks(sampling) ? min_u64(4 * ideal, (size_t)8 * MIB)
-	                                        : ideal;
+	if (may_copy_deep_stacks(sampling))
+		return (size_t)MIB * (sampling_period(sampling) >= NS_PER_MS / 2 ? 8 : 16);
+	return keeps_copies_apart(sampling) ? 3 * ideal : ideal;
 }
 
 size_t sample_layout_locked_bytes(const struct sample_layout *layout)
@@ -167,20 +167,21 @@ static uint64_t least_samples(const struct sampling *sampling, uint32_t stack_by
 
 	if (stack_bytes <= USUAL_STACK_BYTES)
 		return stack_bytes == USUAL_STACK_BYTES ? MIN_SAMPLES_OF_USUAL_STACKS : MIN_SAMPLES;
-	/* At a high rate, large copies would also wake the reader too often. */
+	/* At a high rate, large copies must not wake the reader too often either. */
 	return period_ns >= NS_PER_MS ? MIN_SAMPLES_OF_DEEP_STACKS : 2 * reader_delay_ns / period_ns;
 }
 
 static size_t choose_wakeup_bytes(const struct sampling *sampling, const struct sample_layout *layout)
 {
-	size_t half = layout->buffer_bytes / 2;
+	size_t quarter = layout->buffer_bytes / 4;
 
 	if (sampling->with_data && !layout->stack_bytes)
-		return min_u64(half / 2, DATA_WAKEUP_BYTES);
-	return may_copy_deep_stacks(sampling) &&
-	                       half / layout->sample_bytes * sampling_period(sampling) >= reader_delay_ns
-	               ? half
-	               : half / 2;
+		return min_u64(quarter, DATA_WAKEUP_BYTES);
+	if (!may_copy_deep_stacks(sampling))
+		return quarter;
+	uint64_t spare_bytes = (reader_delay_ns / max_u64(sampling_period(sampling), 1) + 1) * layout->sample_bytes;
+
+	return min_u64(max_u64(delta_u64(spare_bytes, layout->buffer_bytes), quarter), 3 * quarter);
 }
 
 bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,

@@ -1,4 +1,4 @@
-"""How many stacks reach the start of their thread in Debian's programs, and how many samples of page faults are lost."""
+"""How many stacks are whole in Debian's programs, and how many samples of page faults are lost."""
 import json
 import os
 import shutil

@@ -84,13 +84,51 @@ static void records_that_were_held_back_do_not_make_a_flush_due_again(void **sta
 {
 	struct ordered_events queue = { .backlog = &no_backlog };
 
-	for (size_t i = 0; i < 16; i++) {
-		assert_int_equal(ordered_events_is_due(&queue), i >= 8);
+	for (size_t i = 0; i < 64; i++) {
+		assert_int_equal(ordered_events_is_due(&queue), i >= 32);
 		add_sample(&queue, 100, 1, 1 << 16);
 	}
 	assert_int_equal(ordered_events_flush(&queue, 99).count, 0);
 	assert_false(ordered_events_is_due(&queue));
 	vector_free_items(&queue.records);
+}
+
+static void add_view(struct ordered_events *queue, pid_t tid, uint64_t time_ns, uint64_t caller)
+{
+	ordered_events_add_sample(
+		queue,
+		&(struct perf_record){ .tid = tid,
+	                               time_ns,
+	                               .window = 7,
+	                               .sample = { 100, .user_depth = 2, .user_chain = (uint64_t[]){ 100, caller } } });
+}
+
+static void equal_samples_merge_but_not_across_a_mapping_or_a_flush(void **state)
+{
+	struct ordered_events queue = { .backlog = &no_backlog, .merges_samples = true };
+	const uint32_t repeats[] = { 2, 0, 0, 0, 0, 1 };
+
+	add_view(&queue, 1, 10, 200);
+	add_view(&queue, 1, 11, 200);
+	add_view(&queue, 1, 12, 200);
+	add_view(&queue, 2, 13, 200);
+	add_view(&queue, 1, 14, 300);
+	add(&queue, RECORD_MMAP, 1, 20);
+	add_view(&queue, 1, 15, 200); /* From a ring that was drained after the mapping's. */
+	add_view(&queue, 1, 21, 200);
+	add_view(&queue, 1, 22, 200);
+	assert_int_equal(ordered_events_count_window(&queue, 7), 8);
+	struct vector flushed = ordered_events_flush(&queue, 30);
+
+	add_view(&queue, 1, 31, 200);
+	assert_int_equal(queue.records.count, 1);
+	ordered_events_free(&queue);
+	assert_int_equal(flushed.count, 6);
+	VECTOR_EACH (struct perf_record, record, &flushed) {
+		assert_int_equal(record->kind == RECORD_SAMPLE ? record->sample.repeats : 0, repeats[record_index]);
+		record_pool_free(record);
+	}
+	vector_free(&flushed);
 }
 
 static void a_stalled_analyser_costs_samples_before_mappings_and_both_ends_of_the_gap_are_marked(void **state)
@@ -138,6 +176,7 @@ int main(void)
 		cmocka_unit_test(a_later_record_waits_for_an_older_one_from_another_ring),
 		cmocka_unit_test(only_the_samples_of_one_window_get_its_weight),
 		cmocka_unit_test(records_that_were_held_back_do_not_make_a_flush_due_again),
+		cmocka_unit_test(equal_samples_merge_but_not_across_a_mapping_or_a_flush),
 		cmocka_unit_test(a_stalled_analyser_costs_samples_before_mappings_and_both_ends_of_the_gap_are_marked),
 		cmocka_unit_test(dropped_mappings_make_all_maps_stale_once_there_is_room),
 	};

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/u64.h"
+#include "src/perf/record_pool.h"
 #include "src/profile/analysis/annotate.h"
 #include "src/profile/analysis/late_names.h"
 #include "src/profile/analysis/profile_builder.h"
@@ -18,6 +20,7 @@ enum {
 	MAX_INTERVALS_DUE = 100,
 	/* With more bytes of records in its queue, the analyser is behind, and further samples are packed. */
 	PACKING_BYTES = 4 << 20,
+	PREFETCHED_BYTES = 2 << 10,
 	LATE_NAMES_POLL_MS = 100,
 };
 
@@ -63,16 +66,29 @@ static void post(struct analyser *analyser, struct update update)
 	mailbox_post(analyser->updates, alloc_copy(&update, sizeof update));
 }
 
+/* Another CPU may have written the records, and unwinding reads one word after another all over them. */
+static void prefetch_after(const struct vector *records, size_t index)
+{
+	if (index + 2 >= records->count)
+		return;
+	const struct perf_record *next = records->items[index + 1];
+
+	__builtin_prefetch(records->items[index + 2]);
+	for (size_t at = 0; at < min_u64(next->bytes, PREFETCHED_BYTES); at += CACHE_LINE_BYTES)
+		__builtin_prefetch((const char *)next + at);
+}
+
 static void add_records(struct analyser *analyser, struct analyser_request *request)
 {
 	size_t bytes = 0;
 
 	VECTOR_EACH (struct perf_record, record, &request->records) {
+		prefetch_after(&request->records, record_index);
 		stack_deltas_unpack(&analyser->unpacker, record);
 		if (!analyser->is_quitting)
 			profile_builder_add(analyser->builder, record);
 		bytes += record->bytes;
-		free(record);
+		record_pool_free(record);
 	}
 	analyser->backlog -= bytes;
 	analyser->late_callers_ns = analyser->builder->late_callers.used_ns;

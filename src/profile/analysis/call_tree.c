@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
@@ -161,17 +162,22 @@ static uint32_t enter_path(struct call_tree *tree, const uint32_t *frames, size_
 	bool may_add = profile->nodes.count < MAX_NODES + reserve && profile->stacks.count < MAX_STACKS + reserve;
 	uint32_t node = 0;
 
-	while (depth-- > 0) {
-		struct call_node wanted = { node, frames[depth] };
+	for (size_t level = 0; level < depth; level++) {
+		struct call_node wanted = { node, frames[depth - 1 - level] };
 		uint64_t key = key_map_pair(wanted.parent, wanted.frame);
+		uint32_t *last = &tree->last_path[level % COUNT_OF(tree->last_path)];
+		const struct call_node *known = &profile->nodes.items[*last];
 
-		node = key_map_find(&tree->nodes, key);
-		if (node)
-			continue;
-		if (!may_add)
+		node = known->parent == wanted.parent && known->frame == wanted.frame && *last
+		               ? *last
+		               : key_map_find(&tree->nodes, key);
+		if (!node && !may_add)
 			return 0;
-		ARRAY_PUSH(&profile->nodes, wanted);
-		node = key_map_add(&tree->nodes, key, profile->nodes.count - 1);
+		if (!node) {
+			ARRAY_PUSH(&profile->nodes, wanted);
+			node = key_map_add(&tree->nodes, key, profile->nodes.count - 1);
+		}
+		*last = node;
 	}
 	return node;
 }

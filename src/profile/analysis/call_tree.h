@@ -16,6 +16,8 @@ struct call_tree {
 	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks, thread_pools;
 	/* The first module with each name; and the symbols, made from a name alone, that have been given an address. */
 	struct key_map modules_by_name, placed_symbols;
+	/* The nodes of the last path that was entered, from the outermost in. The next one mostly begins the same. */
+	uint32_t last_path[64];
 	/* `dropped` counts the samples that found no room. thread_symbols.c counts the other two against its limits. */
 	uint64_t dropped, renames, threads;
 };

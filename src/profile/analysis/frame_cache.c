@@ -13,7 +13,7 @@ uint32_t frame_cache_find(struct frame_cache *cache, struct symbolizer *symboliz
 {
 	uint64_t owner = hash_u64(hash_u64(cache->era, (uint64_t)process->maps.pid), process->maps.mappings.count);
 	struct frame_cache_slot *slot =
-		&cache->slots[mix_u64((uint64_t)process->maps.pid, address) % COUNT_OF(cache->slots)];
+		&cache->slots[(address ^ address >> 12 ^ (uint64_t)process->maps.pid) % COUNT_OF(cache->slots)];
 
 	if (slot->frame && slot->address == address && slot->owner == owner)
 		return slot->frame;

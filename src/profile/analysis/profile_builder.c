@@ -66,6 +66,11 @@ void profile_builder_close(struct profile_builder *builder)
 	free(builder);
 }
 
+static uint64_t samples_in(const struct perf_record *record)
+{
+	return 1 + (uint64_t)record->sample.repeats;
+}
+
 static void extend(struct frame_path *path, uint32_t frame)
 {
 	path->lacks_room |= !frame;
@@ -154,7 +159,9 @@ static void find_callchain(struct profile_builder *builder, struct process_entry
 		                           &(struct runtime_stack){ sample, callchain, builder->registers, record->tid,
 		                                                    .time_ns = record->time_ns });
 	builder->tree.profile->late_stacks +=
-		late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
+		late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain)
+			? samples_in(record)
+			: 0;
 }
 
 static void add_user_frames(struct profile_builder *builder, struct process_entry *process,
@@ -172,8 +179,9 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 		extend(path, user_frame(builder, process, callchain.addresses[i]));
 	if (callchain.completeness == STACK_BROKEN || callchain.is_truncated)
 		extend(path, symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME));
-	profile->unwound_stacks += callchain.completeness != STACK_UNVERIFIED;
-	profile->whole_stacks += callchain.completeness == STACK_COMPLETE && !callchain.has_gap;
+	profile->unwound_stacks += callchain.completeness != STACK_UNVERIFIED ? samples_in(record) : 0;
+	profile->whole_stacks +=
+		callchain.completeness == STACK_COMPLETE && !callchain.has_gap ? samples_in(record) : 0;
 }
 
 /* Unwinds and symbolizes a sample, and returns its stack in the profile; 0 if there is no room for it. */
@@ -199,7 +207,7 @@ static uint32_t stack_of(struct profile_builder *builder, struct thread_entry *t
 		context.data_symbol = data_symbols_find(tree, process, record);
 	if (path.lacks_room)
 		path.frames[path.depth++] = builder->not_kept;
-	tree->profile->shortened_stacks += path.lacks_room;
+	tree->profile->shortened_stacks += path.lacks_room ? samples_in(record) : 0;
 	return call_tree_stack(tree, path.frames, path.depth, builder->not_kept, context);
 }
 
@@ -233,10 +241,12 @@ static void take_sample(struct profile_builder *builder, const struct perf_recor
 	struct thread_entry *thread = task_table_thread(&builder->tasks, record->pid, record->tid);
 	const struct sample *sample = &record->sample;
 	uint32_t stack = stack_of(builder, thread, record);
-	struct weights weights = { 1, (double)max_u64(sample->period, 1) * (1 + sample->extra_weight),
+	double samples = (double)samples_in(record);
+	struct weights weights = { samples, samples * (double)max_u64(sample->period, 1) * (1 + sample->extra_weight),
 		                   .latency = (double)sample->latency, .latency_samples = sample->latency > 0 };
 
-	tree->dropped += !stack;
+	tree->dropped += stack ? 0 : samples_in(record);
+	thread->pooled_samples += thread->symbol ? 0 : sample->repeats;
 	tree->profile->has_levels |= sample->level != LEVEL_UNKNOWN;
 	thread->blocked_since_ns = 0;
 	thread->wait_scale = 1 + sample->extra_weight;

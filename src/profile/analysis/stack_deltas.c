@@ -5,6 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
+#include "src/perf/record_pool.h"
 
 /* A packed copy is a list of the chunks that have changed, each after its offset in the copy. */
 enum {
@@ -56,7 +57,7 @@ struct perf_record *stack_deltas_pack(struct stack_deltas *deltas, struct perf_r
 	sample.stack_bytes = (size_t)(end - deltas->packed);
 	struct perf_record *packed = perf_record_create_sample(record->pid, record->tid, record->time_ns, &sample);
 
-	free(record);
+	record_pool_free(record);
 	return packed;
 }
 

@@ -105,7 +105,8 @@ static void take_task_record(struct sampler_state *state, struct perf_record *re
 	ordered_events_add(&state->queue, record);
 }
 
-static void take_sample(struct sampler_state *state, struct perf_record *record)
+/* Counts a sample against a budget, and tells it its sampling window. */
+static void charge_sample(struct sampler_state *state, struct perf_record *record)
 {
 	struct sampled_process *sampled = state->draining->process; /* The process whose event took the sample. */
 	struct sampled_process *process = sampled_process_find(&state->processes, record->pid, record->tid);
@@ -138,7 +139,6 @@ static void take_sample(struct sampler_state *state, struct perf_record *record)
 	if (record->window &&
 	    (!sampled->duty_cycle.first_sample_ns || record->time_ns < sampled->duty_cycle.first_sample_ns))
 		sampled->duty_cycle.first_sample_ns = record->time_ns;
-	ordered_events_add(&state->queue, record);
 }
 
 static void take(struct record_sink *sink, struct perf_record *record)
@@ -146,7 +146,8 @@ static void take(struct record_sink *sink, struct perf_record *record)
 	struct sampler_state *state = (struct sampler_state *)sink;
 
 	if (record->kind == RECORD_SAMPLE) {
-		take_sample(state, record);
+		charge_sample(state, record);
+		ordered_events_add(&state->queue, record);
 	} else if (record->kind == RECORD_SWITCH_OUT || record->kind == RECORD_SWITCH_IN ||
 	           record->kind == RECORD_LOST) {
 		ordered_events_add(&state->queue, record);
@@ -158,14 +159,19 @@ static void take(struct record_sink *sink, struct perf_record *record)
 	}
 }
 
-static void trim_stack(struct record_sink *sink, pid_t tid, struct sample *sample)
+static void take_view(struct record_sink *sink, struct perf_record *view)
 {
-	stack_bounds_trim(((struct sampler_state *)sink)->stack_bounds, tid, sample);
+	struct sampler_state *state = (struct sampler_state *)sink;
+
+	if (view->sample.stack_bytes)
+		stack_bounds_trim(state->stack_bounds, view->tid, &view->sample);
+	charge_sample(state, view);
+	ordered_events_add_sample(&state->queue, view);
 }
 
 void record_filter_open(struct sampler_state *state)
 {
-	state->sink = (struct record_sink){ take, wants_sample, trim_stack };
+	state->sink = (struct record_sink){ take, wants_sample, take_view };
 }
 
 /*

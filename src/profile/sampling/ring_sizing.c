@@ -57,7 +57,8 @@ size_t ring_sizing_first_bytes(const struct sampling *sampling, size_t left_byte
 	size_t roomy = sample_layout_roomy_bytes(sampling);
 	bool takes_more = roomy != ideal && sharers <= 2 * (size_t)FEW_SHARERS && left_bytes >= roomy + RESERVED_BYTES;
 
-	return min_u64(max_u64(share, takes_more ? roomy : 0), sample_layout_largest_bytes(sampling));
+	return min_u64(max_u64(share, takes_more ? max_u64(roomy, left_bytes / (sharers + 2)) : 0),
+	               sample_layout_largest_bytes(sampling));
 }
 
 size_t ring_sizing_grown_bytes(const struct sampling *sampling, size_t left_bytes, size_t bytes)

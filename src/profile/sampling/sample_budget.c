@@ -100,8 +100,8 @@ static void scale_window(struct sample_budget *budget, struct sampled_process *p
 	                                : 1;
 
 	if (state->sampling.of_syscalls) {
-		seen.cost_ns =
-			process->duty_cycle.in_phase.cost_ns + sample_cost_of_samples_ns(&state->cost, &process->counts);
+		seen.cost_ns = process->duty_cycle.in_phase.cost_ns +
+		               sample_cost_of_samples_ns(&state->cost, &process->counts);
 		seen = syscall_windows_without_cost(seen);
 	}
 	double extra_weight =
@@ -287,6 +287,9 @@ static uint64_t review_period_of(const struct sample_budget *budget)
 
 	if (is_steady && state->all_cpus.duty_cycle.phase == PHASE_FULL)
 		return NS_PER_SECOND / 2;
+	/* Without a budget or inherited events, a review only keeps the estimate, and each interval ends with one. */
+	if (budget->limit == 0 && state->method == METHOD_THREADS && !state->cpus.count && !state->sampling.of_syscalls)
+		return NS_PER_SECOND;
 	return budget->limit > 0 && budget->active_ns + NS_PER_SECOND > clock_now() ? review_period_ns
 	                                                                            : idle_review_period_ns;
 }

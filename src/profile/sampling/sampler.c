@@ -22,7 +22,7 @@ enum {
 };
 
 static const uint64_t round_period_ns = 200 * NS_PER_MS;
-static const uint64_t first_round_ns = 10 * NS_PER_MS, short_round_ns = 20 * NS_PER_MS;
+static const uint64_t first_round_ns = 10 * NS_PER_MS, short_round_ns = 20 * NS_PER_MS, long_round_ns = NS_PER_SECOND;
 static const uint64_t congested_period_ns = 5 * NS_PER_MS;
 /*
  * The sidebands of CPUs do not wake the collector. While the target starts processes they are drained this often, so
@@ -69,7 +69,15 @@ static uint64_t period_of_rounds(const struct sampler_state *state, uint64_t now
 {
 	if (state->sampling.with_data || now_ns < analyser_late_callers_ns(state->setup.analyser) + 2 * round_period_ns)
 		return short_round_ns;
-	return min_u64(max_u64(delta_u64(state->new_process_ns, now_ns), short_round_ns), round_period_ns);
+	/* For samples without copies of the stack it needs nothing more, if the processes' maps were read in advance.
+	 */
+	bool can_wait = !sample_layout_wants_user_stack(&state->sampling) &&
+	                ring_sizing_is_automatic(&state->sampling) && !state->sampling.of_syscalls &&
+	                state->method != METHOD_CPUS && !state->setup.takes_every_task &&
+	                state->processes.all.count <= MAX_EAGER_MAPS;
+
+	return min_u64(max_u64(delta_u64(state->new_process_ns, now_ns), short_round_ns),
+	               can_wait ? long_round_ns : round_period_ns);
 }
 
 /* Whether the target may be sampled on the CPUs. Other tasks pay for that too, so the rate must be modest and known. */
@@ -112,6 +120,8 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	state->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
 		                                  .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
 	state->stack_bounds = analyser_stack_bounds(setup->analyser);
+	state->queue.merges_samples =
+		!sampling_has_waits(sampling) && !*sampling->during && !sampling->with_data && !sampling->of_syscalls;
 	state->queue.backlog = analyser_backlog(setup->analyser);
 	state->file_keeper = analyser_file_keeper(setup->analyser);
 	state->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
@@ -517,7 +527,7 @@ void sampler_close(struct sampler *sampler)
 	tracepoint_hold_release(&state->hold);
 	vector_free_items(&state->threads);
 	vector_free_items(&state->cpu_records);
-	vector_free_items(&state->queue.records);
+	ordered_events_free(&state->queue);
 	descendants_free(&state->descendants);
 	vector_free(&state->processes.all);
 	worker_close_pool(&state->workers);

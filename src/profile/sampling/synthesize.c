@@ -8,7 +8,6 @@
 #include "src/os/task_acct.h"
 
 enum {
-	MAX_EAGER_MAPS = 256, /* For any more running processes, the analyser reads the maps at their first sample. */
 	MAX_NEWEST = 64, /* Reading more maps would leave the rings undrained for too long. */
 	MAPS_PAUSE_RATIO = 50, /* Reading maps can hold up the target's mmap(), so it takes at most 1/50 of the time. */
 };

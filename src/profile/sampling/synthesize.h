@@ -10,6 +10,10 @@
 
 #include "src/profile/sampling/sampler_state.h"
 
+enum {
+	MAX_EAGER_MAPS = 256 /* For any more running processes, the analyser reads the maps at their first sample. */
+};
+
 /* Queues the maps of the thread's process. Open the thread's sideband first, so that no mapping is missed. */
 void synthesize_maps(struct sampler_state *state, const struct sample_source *source, bool is_newborn);
 /*

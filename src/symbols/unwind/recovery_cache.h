@@ -25,7 +25,22 @@ struct leaf_callers {
 	struct leaf_caller callers[4];
 };
 
+/* What plain_frames.c needs of a row. */
+struct plain_rule {
+	uint64_t address;
+	enum {
+		PLAIN_NOT,
+		PLAIN_BY_STACK_POINTER,
+		PLAIN_BY_FRAME_POINTER,
+		PLAIN_OUTERMOST
+	} kind;
+	int32_t base_offset;
+	int16_t return_offset, frame_pointer_offset; /* From the CFA; 0 for a register that is not saved. */
+	uint32_t last_caller; /* The place in `rows` of the caller's row when this one was last used, from 0. */
+};
+
 struct cached_row {
+	struct plain_rule plain;
 	struct cfi_row row; /* A simple one. */
 	enum runtime_role role; /* By its function's name, for a row from .debug_frame. */
 };

@@ -6,13 +6,12 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/symbols/runtimes/runtime_process.h"
+#include "src/symbols/unwind/plain_frames.h"
 #include "src/symbols/unwind/register_recovery.h"
 #include "src/symbols/unwind/signal_frame.h"
 
 enum {
 	MAX_CACHED_ROWS = 20000,
-	/* The DWARF number by which rules give the return address. On AArch64 it is that of the link register. */
-	RETURN_REGISTER = FRAME_RECORD_IS_ON_TOP ? REGISTER_PC : REGISTER_FP + 1,
 	ENTRY_CODE_BYTES = 128, /* The code at the dynamic linker's entry point is shorter than this. */
 };
 
@@ -27,12 +26,12 @@ struct code_lookup {
 
 /* The rules at any function's entry. They also hold in the PLT's stubs, for which lld and mold write none. */
 static const struct cfi_row row_at_entry = {
-	.return_register = RETURN_REGISTER,
+	.return_register = REGISTER_RETURN,
 	.base_register = REGISTER_SP,
 	.base_offset = FRAME_RECORD_IS_ON_TOP * (int)sizeof(uint64_t),
 	.is_simple = true,
 	.slot_count = FRAME_RECORD_IS_ON_TOP,
-	.slots = { { RETURN_REGISTER, -(int)sizeof(uint64_t) } },
+	.slots = { { REGISTER_RETURN, -(int)sizeof(uint64_t) } },
 };
 
 /* Go's rules in .debug_frame, which count if its own table cannot be read, ignore where stacks begin and change. */
@@ -88,7 +87,10 @@ static struct code_lookup look_up(struct maps *maps, uint64_t address)
 	if (cache->rows.count == MAX_CACHED_ROWS)
 		recovery_cache_clear(cache);
 	if (lookup.row && lookup.row->is_simple) {
-		ARRAY_PUSH(&cache->rows, (struct cached_row){ *lookup.row, lookup.role });
+		struct plain_rule plain = plain_frames_rule(lookup.row, address);
+
+		plain.kind = lookup.role == RUNTIME_CALLED ? plain.kind : PLAIN_NOT;
+		ARRAY_PUSH(&cache->rows, (struct cached_row){ plain, *lookup.row, lookup.role });
 		key_map_add(&cache->row_positions, address, cache->rows.count);
 	}
 	return lookup;
@@ -367,12 +369,14 @@ void unwind_with_registers(struct maps *maps, const struct sample *sample, struc
 	callchain->is_truncated = callchain->has_gap = callchain->ends_at_start = false;
 	if (maps->is_stale) /* The cache of rules would hide that. */
 		maps_find_or_reload(maps, sample->ip);
-	if ((sample->stack_bytes || sample->stack_limit) && has_registers)
-		with_registers = unwind_user_stack(maps, sample, callchain, registers);
-	else if (sample->user_depth)
+	if ((sample->stack_bytes || sample->stack_limit) && has_registers) {
+		if (registers || !plain_frames_unwind(&maps->recovered, sample, callchain))
+			with_registers = unwind_user_stack(maps, sample, callchain, registers);
+	} else if (sample->user_depth) {
 		follow_chain(maps, sample, callchain);
-	else if (!sample->in_kernel || has_registers)
+	} else if (!sample->in_kernel || has_registers) {
 		add(callchain, sample->in_kernel ? sample->registers.values[REGISTER_PC] : sample->ip);
+	}
 	/* A precise event gives the instruction more exactly than the registers do. */
 	if (!sample->in_kernel && !runtime_process_is_token(callchain->addresses[0]))
 		callchain->addresses[0] = sample->ip;

@@ -129,7 +129,8 @@ void fuzz_one(const uint8_t *data, size_t size)
 {
 	struct input input = { data, size };
 	uint64_t sample_type = fuzz_take(&input, 4);
-	struct ring ring = { alloc_zeroed(1, (size_t)getpagesize() + RING_BYTES), RING_BYTES };
+	char *memory = alloc_zeroed(1, (size_t)getpagesize() + RING_BYTES);
+	struct ring ring = { (void *)memory, memory + getpagesize(), RING_BYTES };
 	struct probe_reader slices = { 2,
 		                       AMOUNT_FIRST_EVENT + 1,
 		                       1,

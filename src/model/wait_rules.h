@@ -18,6 +18,7 @@ enum wait_subject {
 	SUBJECT_CHILD, /* The first argument is as that of wait4(). */
 	SUBJECT_CHILD_BY_TYPE, /* The first two arguments are as those of waitid(). */
 	SUBJECT_ANY_CHILD,
+	SUBJECT_INTERPRETER_LOCK, /* The runtime knows its holder. */
 };
 
 struct wait_rule {

@@ -127,6 +127,8 @@ static pid_t read_owner(struct culprits *culprits, const struct thread_poll *wai
 	const struct lead *lead = &waiter->lead;
 	struct mutex mutex = { 0 };
 
+	if (lead->kind == LEAD_INTERPRETER_LOCK)
+		return stack_reader_find_lock_holder(&culprits->maker->stacks, waiter->pid);
 	if (!stack_reader_read(&culprits->maker->stacks, waiter->pid, waiter->tid, lead->address, &mutex,
 	                       lead->kind == LEAD_MUTEX ? sizeof mutex : sizeof mutex.lock))
 		return 0;
@@ -168,7 +170,7 @@ static struct suspect *identify(struct culprits *culprits, struct thread_poll *w
 	struct suspect *suspect = NULL;
 	enum culprit_role role = CULPRIT_HOLDER;
 
-	if (lead->kind == LEAD_MUTEX || lead->kind == LEAD_FUTEX_OWNER) {
+	if (lead->kind == LEAD_MUTEX || lead->kind == LEAD_FUTEX_OWNER || lead->kind == LEAD_INTERPRETER_LOCK) {
 		suspect = find_thread(culprits, waiter, *owner = read_owner(culprits, waiter));
 	} else if (lead->kind == LEAD_FILE_LOCK) {
 		party = endpoints_find_holder(endpoints, waiter->pid, &lead->file);

@@ -371,11 +371,22 @@ const struct named_stack *stack_reader_name(struct stack_reader *reader, const s
 	return reader->stacks.items[number - 1];
 }
 
-bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, struct runtime_frame_list *list)
+bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, pid_t tid, uint64_t program_counter,
+                                  struct runtime_frame_list *list)
+{
+	struct address_space *space = locate(reader, pid, tid, program_counter, 0);
+	struct runtime_memory memory = { read_for_runtime, &(struct process_memory){ reader, space } };
+
+	return space && runtime_process_has_own_frames(&space->entry.runtimes, NULL) &&
+	       runtime_process_describe_frames(&space->entry.runtimes, &memory, list);
+}
+
+pid_t stack_reader_find_lock_holder(struct stack_reader *reader, pid_t pid)
 {
 	struct address_space *space = id_map_find(&reader->processes, pid);
+	struct runtime_memory memory = { read_for_runtime, &(struct process_memory){ reader, space } };
 
-	return space && space->has_maps && runtime_process_describe_frames(&space->entry.runtimes, list);
+	return space && space->has_maps ? runtime_process_find_lock_holder(&space->entry.runtimes, &memory) : 0;
 }
 
 bool stack_reader_name_variable(struct stack_reader *reader, pid_t pid, uint64_t address, char name[NAME_SIZE])

@@ -62,7 +62,11 @@ bool stack_reader_copy(struct stack_reader *reader, pid_t pid, pid_t tid, const 
 /* Unwinds a sample of a thread's registers and stack; NULL if not even its first frame is known. */
 const struct named_stack *stack_reader_name(struct stack_reader *reader, const struct stack_owner *owner,
                                             const struct sample *sample);
-/* How to copy the frames of a process's interpreter, once one of its stacks has been named. */
-bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, struct runtime_frame_list *list);
+/* How to copy the frames of a process's interpreter. False if it has none. `program_counter` is that of thread `tid`.
+ */
+bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, pid_t tid, uint64_t program_counter,
+                                  struct runtime_frame_list *list);
+/* The id by which a process knows the holder of its interpreter lock, once one of its stacks has been named; or 0. */
+pid_t stack_reader_find_lock_holder(struct stack_reader *reader, pid_t pid);
 /* Names an address as a variable, such as "ledger_lock" or "shards+0x140". False if no symbol covers it. */
 bool stack_reader_name_variable(struct stack_reader *reader, pid_t pid, uint64_t address, char name[NAME_SIZE]);

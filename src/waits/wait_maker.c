@@ -166,6 +166,9 @@ static void read_subject(struct draft *draft, enum wait_subject subject)
 	case SUBJECT_ANY_CHILD:
 		draft->lead->kind = LEAD_CHILD;
 		break;
+	case SUBJECT_INTERPRETER_LOCK:
+		*draft->lead = (struct lead){ LEAD_INTERPRETER_LOCK, .may_time_out = true };
+		break;
 	case SUBJECT_NONE:
 		break;
 	}
@@ -215,6 +218,8 @@ static void classify(struct draft *draft)
 		apply_rule(draft, by_stack);
 		if (by_call->subject == SUBJECT_FUTEX && !by_stack->object)
 			read_futex(draft);
+		else
+			read_subject(draft, by_stack->subject);
 	} else {
 		apply_rule(draft, by_call);
 		read_subject(draft, by_call->subject);

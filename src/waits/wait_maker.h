@@ -35,6 +35,7 @@ enum lead_kind {
 	LEAD_NONE,
 	LEAD_MUTEX, /* `address` is that of a glibc mutex. */
 	LEAD_FUTEX_OWNER, /* The futex at `address` holds the id of its owner, as it does with priority inheritance. */
+	LEAD_INTERPRETER_LOCK,
 	LEAD_THREAD, /* The thread `id` is being joined. */
 	LEAD_CHILD, /* The child `id`, or with 0 any child, is to end. */
 	LEAD_FILE_LOCK,

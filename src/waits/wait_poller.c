@@ -127,7 +127,7 @@ static void read_thread(struct wait_poller *poller, struct watched_thread *threa
 static void add_to_timeline(const struct thread_poll *poll, const struct reading *reading, double weight)
 {
 	struct wait_place place = { reading->wait ? poll->wait : NULL, poll->lead.kind != LEAD_NONE,
-		                    poll->retry_ns || poll->hidden_errno };
+		                    .is_partial = poll->retry_ns || poll->hidden_errno };
 
 	wait_timeline_take_poll(&reading->timed->timeline, place, poll->seen.timeslices);
 	if (place.wait && place.has_lead)

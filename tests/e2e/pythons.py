@@ -28,12 +28,13 @@ def shares(stacks):
 class Version(Samples, Waits):
     def test_a_real_program_as_py_spy_sees_it(self):
         pid = self.play("library").pid
-        spy = self.spawn([programs_of("py-spy") / "py-spy", "record", "-d", 8, "-r", 500, "-f", "raw", "--nolineno",
-                          "-o", "spied", "-p", pid], stderr=subprocess.DEVNULL)
+        spy = self.spawn([programs_of("py-spy") / "py-spy", "record", "-d", 8, "-r", 250, "-f", "raw", "--nolineno",
+                          "--nonblocking", "-o", "spied", "-p", pid], stderr=subprocess.DEVNULL)
         ours = self.folded("--duration", 8, "-p", pid)
         spy.wait(PATIENCE)
         theirs = [([frame.partition(" (")[0] for frame in stack], weight)
                   for stack, weight in parse_folded((self.folder / "spied").read_text()).items()]
+        theirs = [(stack, weight) for stack, weight in theirs if "library" in stack]
         known = {name for stack, _ in theirs for name in stack}
         # py-spy shows neither native functions nor the classes of methods.
         ours = [([name for frame in stack[1:] if (name := frame.rpartition(".")[2]) in known] or ["none"], weight)

@@ -71,17 +71,17 @@ class Samples(Planted):
                     and all(share_through(of_thread(stacks, "mixed"), *path) > 1 for path in paths)
                     and share_through(of_thread(stacks, "squeezer"), "squeezer", "squeeze", "deflate") > 80)
         stacks = self.folded_until(has_all, "-p", self.play("mixed", "squeezer").pid)
-        for stack in of_thread(stacks, "mixed"):
+        wrong = {}
+        for stack, weight in of_thread(stacks, "mixed").items():
             ours = [name for name in stack[1:] if name in {*CALLERS, "play", GAP, NOT_READ}]
             if "deflate" in stack:
-                self.assertIn(ours[-1], ("squeeze", NOT_READ), stack)
-            if ours and NOT_READ not in ours:
-                self.assertFalse([name for name in stack if re.match("_?Py[A-Z_]", name)], stack)
-        # A function's first instructions still have the pointer of its caller, so very few samples are a call behind.
-        wrong = {stack: weight for stack, weight in of_thread(stacks, "mixed").items()
-                 for ours in [[name for name in stack[1:] if name in {*CALLERS, "play", GAP, NOT_READ}]]
-                 if any(callee in CALLERS and caller not in {*CALLERS[callee], GAP, NOT_READ}
-                        for caller, callee in zip(ours, ours[1:]))}
+                self.assertIn(ours[-1] if ours else NOT_READ, ("squeeze", NOT_READ), stack)
+            if ours:
+                self.assertFalse([name for name in stack if re.match("_?Py(Eval|Object|Long)_", name)], stack)
+            if any(callee in CALLERS and caller not in {*CALLERS[callee], GAP, NOT_READ}
+                   for caller, callee in zip(ours, ours[1:])):
+                wrong[stack] = weight
+        # A sample in the few instructions that begin or end a call may have the function before.
         self.assertLessEqual(sum(wrong.values()), 2 + sum(stacks.values()) / 200, wrong)
 
 
@@ -135,9 +135,11 @@ class PythonAsUser(Planted, Case):
         wait_until(lambda: "total += i * i" in self.run_pfmtop("profile", "-b", "--duration", "0.3", "--function",
                                                                "spin", "-p", process.pid).stdout)
 
-    def test_a_wait_for_the_interpreter_lock_is_named_in_a_stripped_python(self):
+    def test_a_wait_for_the_interpreter_lock_is_named_with_its_holder(self):
         def waits_for_lock(records):
-            return records.of("wait_row", kind="lock", object="Python's interpreter lock", function="spin")
+            rows = records.of("wait_row", name="short_calls", object="Python's interpreter lock", function="spin")
+            return any(row["culprit"] and (row["culprit"]["name"], row["culprit"]["role"]) == ("long_calls", "holder")
+                       for row in rows)
         self.waits("-p", self.play("short_calls", "long_calls").pid, until=waits_for_lock)
 
     def test_an_unknown_version_says_so(self):

@@ -102,7 +102,7 @@ static void play(struct scene *scene, bool has_own_callees)
 	struct python_stack stack = { 3, .frames = { frame_of(scene, 3, 0), [2] = frame_of(scene, 4, ANCHOR) } };
 	struct python_sample sample = { 1, .is_whole = true, .level_count = 1 };
 
-	sample.levels[0] = (struct python_level){ 0, ANCHOR - 8, ANCHOR + 8, stack.frames[0].code, 1 };
+	sample.levels[0] = (struct python_level){ 0, ANCHOR - 8, ANCHOR + 8, stack.frames[0].code, .line = 1 };
 	for (uint64_t i = 1; i <= SAMPLES; i++) {
 		stack.frames[1] = frame_of(scene, scene->caller_at(i * NS_PER_MS), 0);
 		python_history_add(&scene->history, python_poller_make_reading(&stack, 1, i * NS_PER_MS));
@@ -146,7 +146,7 @@ static void native_callees_are_not_paired_with_other_callers(void **state)
 	struct scene scene = { .history.watch.measures_time = true, .caller_at = in_short_calls };
 
 	play(&scene, true);
-	assert_in_range(scene.wrong, 0, 10); /* Until the line is seen to have several callees. */
+	assert_int_equal(scene.wrong, 0);
 }
 
 static void callers_of_long_calls_are_known_for_any_event(void **state)

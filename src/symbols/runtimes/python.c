@@ -257,6 +257,13 @@ static void take_readings(struct python_process *python, uint64_t time_ns)
 	}
 }
 
+/* Any instruction may call these modules now and then. */
+static bool serves_interpreter(const struct mapping *mapping)
+{
+	return mapping->kind == MAPPING_VDSO ||
+	       fnmatch("@(lib[cm][.-]|ld-|libpthread|*malloc)*", basename(mapping->path), FNM_EXTMATCH) == 0;
+}
+
 /* The outermost frame inside the innermost level that is neither of the interpreter nor of the C library. */
 static uint64_t find_callee(struct python_process *python, const struct callchain *callchain, size_t level_index)
 {
@@ -269,8 +276,7 @@ static uint64_t find_callee(struct python_process *python, const struct callchai
 				: (struct dso_address){ 0 };
 		struct elf_symbol function;
 
-		if (location.has_address && fnmatch("lib[cm][.-]*", basename(mapping->path), 0) != 0 &&
-		    mapping->kind != MAPPING_VDSO)
+		if (location.has_address && !serves_interpreter(mapping))
 			return dso_find_function(location.dso, location.address, &function)
 			               ? address - location.address + function.address
 			               : mapping->mmap.start;
@@ -363,18 +369,27 @@ static enum runtime_outcome add_frames(void *state, const struct runtime_stack *
 	return python->feed ? add_sampled_frames(python, stack) : RUNTIME_NATIVE;
 }
 
-static bool describe_frames(void *state, struct runtime_frame_list *list)
+static bool describe_frames(void *state, const struct runtime_memory *memory, struct runtime_frame_list *list)
 {
-	const struct python_process *python = state;
+	struct python_process *python = state;
 	const struct python_layout *layout = &python->reader.layout;
 
+	if (!python->refusal)
+		python_reader_locate(&python->reader, memory);
 	*list = (struct runtime_frame_list){ python->reader.thread_list,
 		                             PYTHON_THREAD_NEXT,
 		                             layout->thread_id,
 		                             layout->thread_top,
 		                             layout->minor < 13 ? (int32_t)layout->c_frame_top : -1,
 		                             layout->frame_previous };
-	return !python->refusal && list->threads;
+	return list->threads;
+}
+
+static pid_t find_lock_holder(void *state, const struct runtime_memory *memory)
+{
+	struct python_process *python = state;
+
+	return python->refusal ? 0 : python_reader_lock_holder(&python->reader, memory);
 }
 
 /* The path as far as `import` would name it, or else with the name of its folder. */
@@ -428,4 +443,5 @@ const struct runtime runtime_python = {
 	.end_watch = end_watch,
 	.add_frames = add_frames,
 	.describe_frames = describe_frames,
+	.find_lock_holder = find_lock_holder,
 };

@@ -31,7 +31,7 @@ enum line_form {
 };
 
 /* For how long the code object of an ordinary function is taken to stay at its address. */
-static const uint64_t trusted_ns = 10 * NS_PER_MS;
+static const uint64_t trusted_ns = 100 * NS_PER_MS;
 
 static void free_function(struct python_function *function)
 {

@@ -14,7 +14,7 @@ enum {
 	WINDOW = 256, /* How many readings on each side of a sample are weighed. */
 	MAX_TABLE_ENTRIES = 1 << 17, /* A table with more is begun anew. */
 	FEWEST_TO_AGREE = 4, /* So many readings must agree on a caller for it to be beyond doubt. */
-	CALLEE_VOTES = 20, /* So many samples tell whether a line always calls the same native function. */
+	CALLEE_VOTES = 20, /* So many samples tell whether an instruction always calls the same native function. */
 };
 
 static const uint64_t kept_ns = 5 * NS_PER_SECOND;
@@ -26,6 +26,7 @@ static const uint64_t farthest_stand_in_ns = 500 * NS_PER_MS;
 struct thread_readings {
 	pid_t tid;
 	struct vector readings;
+	bool was_unknown; /* Its last sample did not tell its function. */
 };
 
 struct sighting {
@@ -60,7 +61,7 @@ void python_history_free(struct python_history *history)
 		forget_thread(history, thread);
 	forget_codes(history);
 	key_map_free(&history->anchors);
-	key_map_free(&history->callees_by_line);
+	key_map_free(&history->callees_by_place);
 	free(history->callees.items);
 }
 
@@ -245,13 +246,13 @@ static struct python_reading *nearest_with_credit(const struct candidates *found
 	return best;
 }
 
-/* Keeps of a match only the frames at both ends on which all candidates agree. */
-static void keep_agreed(const struct candidates *found, struct python_match *match)
+/* Keeps of a match only the frames at both ends on which all candidates agree, if there are enough of them. */
+static void keep_agreed(const struct candidates *found, size_t fewest, struct python_match *match)
 {
 	const struct python_reading *own = match->reading;
 
-	match->inner = found->count < FEWEST_TO_AGREE ? 1 : own->depth;
-	match->outer = found->count < FEWEST_TO_AGREE ? 0 : own->depth;
+	match->inner = found->count < fewest ? 1 : own->depth;
+	match->outer = found->count < fewest ? 0 : own->depth;
 	for (size_t i = 0; i < found->count; i++) {
 		const struct python_reading *other = found->readings[i];
 		size_t inner = 0;
@@ -271,36 +272,65 @@ static void keep_agreed(const struct candidates *found, struct python_match *mat
 	}
 }
 
-/* Counts the sample's native callee for its line, and returns whether that line has different ones. */
-static bool has_varying_callee(struct python_history *history, const struct python_sample *sample)
+/* `place` is a line, or an offset in the bytecode with its top bit set. */
+static const struct callee_votes *count_callee(struct python_history *history, const struct python_sample *sample,
+                                               uint32_t place)
 {
-	uint64_t key = key_map_pair(sample->levels[0].code.function->id, sample->levels[0].line);
-	uint32_t number = key_map_find(&history->callees_by_line, key);
+	uint64_t key = key_map_pair(sample->levels[0].code.function->id, place);
+	uint32_t number = key_map_find(&history->callees_by_place, key);
 
 	if (!number && history->callees.count == MAX_TABLE_ENTRIES) {
-		key_map_free(&history->callees_by_line);
+		key_map_free(&history->callees_by_place);
 		history->callees.count = 0;
 	}
 	if (!number) {
 		ARRAY_PUSH(&history->callees, (struct callee_votes){ 0 });
-		number = key_map_add(&history->callees_by_line, key, history->callees.count);
+		number = key_map_add(&history->callees_by_place, key, history->callees.count);
 	}
-	struct callee_votes *line = &history->callees.items[number - 1];
+	struct callee_votes *callees = &history->callees.items[number - 1];
 
 	/* Boyer and Moore's vote: `votes` is the favourite's lead, which each other callee lowers by one. */
-	line->favourite = line->votes ? line->favourite : sample->callee;
-	line->votes += line->favourite == sample->callee ? 1 : -1U;
-	if (++line->total == 50 * CALLEE_VOTES) {
-		line->total /= 2;
-		line->votes /= 2;
+	callees->favourite = callees->votes ? callees->favourite : sample->callee;
+	callees->votes += callees->favourite == sample->callee ? 1 : -1U;
+	if (++callees->total == 50 * CALLEE_VOTES) {
+		callees->total /= 2;
+		callees->votes /= 2;
 	}
-	return line->total - line->votes > max_u64(line->total, CALLEE_VOTES) / 6;
+	return callees;
+}
+
+/* Counts the sample's native callee for its line and for its instruction, and returns the votes of the latter. */
+static const struct callee_votes *count_callees(struct python_history *history, const struct python_sample *sample)
+{
+	count_callee(history, sample, sample->levels[0].line);
+	return count_callee(history, sample, sample->levels[0].offset | 1U << 31);
+}
+
+/*
+ * While a function's variables are freed, the interpreter has no instruction pointer. If that takes long, sample after
+ * sample tells no function, and the readings on both sides have one and the same line.
+ */
+static struct python_match match_standstill(const struct python_history *history, const struct thread_readings *thread,
+                                            const struct python_sample *sample)
+{
+	size_t middle = count_before(&thread->readings, sample->time_ns);
+
+	if (!middle || middle == thread->readings.count)
+		return (struct python_match){ 0 };
+	const struct python_reading *before = reading_at(&thread->readings, middle - 1);
+	const struct python_reading *after = reading_at(&thread->readings, middle);
+	bool stands_still = before->functions_hash == after->functions_hash &&
+	                    before->frames[0].line == after->frames[0].line &&
+	                    after->time_ns - before->time_ns < 4 * (slack_ns + history->watch.period_ns) &&
+	                    fits(after, sample, false);
+
+	return stands_still ? (struct python_match){ after, .inner = after->depth } : (struct python_match){ 0 };
 }
 
 struct python_match python_history_match(struct python_history *history, const struct python_sample *sample)
 {
 	struct python_reading *nearest = python_history_nearest(history, sample->tid, sample->time_ns);
-	const struct thread_readings *thread = id_map_find(&history->threads, sample->tid);
+	struct thread_readings *thread = id_map_find(&history->threads, sample->tid);
 	struct candidates found;
 
 	if (!nearest)
@@ -308,10 +338,19 @@ struct python_match python_history_match(struct python_history *history, const s
 	/* A wait that is long enough to matter is still going on at the next reading. */
 	if (history->watch.of_blocked_threads && nearest->time_ns > sample->time_ns && fits(nearest, sample, false))
 		return (struct python_match){ nearest, .inner = nearest->depth };
+	bool was_unknown = thread->was_unknown;
+
+	thread->was_unknown = !sample->levels[0].code.function;
+	if (was_unknown && thread->was_unknown && match_standstill(history, thread, sample).reading)
+		return match_standstill(history, thread, sample);
 	nearest->credit += distance_ns(nearest, sample->time_ns) < slack_ns + 2 * history->watch.period_ns;
-	if (!sample->levels[0].code.function)
+	if (thread->was_unknown)
 		return (struct python_match){ 0 };
-	bool needs_proof = has_varying_callee(history, sample) || !history->watch.measures_time;
+	const struct callee_votes *callees = count_callees(history, sample);
+	/* A tenth of an instruction's samples may be elsewhere, as in freeing the arguments of its call. */
+	bool may_differ = callees->total - callees->votes > max_u64(callees->total, CALLEE_VOTES) / 5 ||
+	                  !history->watch.measures_time;
+	bool needs_proof = may_differ || (sample->callee && callees->total < CALLEE_VOTES);
 
 	gather(&thread->readings, sample, true, WINDOW, &found);
 	if (!found.count)
@@ -330,14 +369,14 @@ struct python_match python_history_match(struct python_history *history, const s
 	struct python_match match = { chosen, .inner = chosen->depth };
 
 	if (needs_proof && !is_same_call)
-		keep_agreed(&found, &match);
+		keep_agreed(&found, may_differ ? FEWEST_TO_AGREE : 1, &match);
 	return match;
 }
 
 /* How many samples a reading's innermost line has had; UINT32_MAX if it spends its time in native code. */
 static uint32_t samples_of_line(const struct python_history *history, const struct python_reading *reading)
 {
-	uint32_t number = key_map_find(&history->callees_by_line,
+	uint32_t number = key_map_find(&history->callees_by_place,
 	                               key_map_pair(reading->frames[0].code.function->id, reading->frames[0].line));
 	const struct callee_votes *line = number ? &history->callees.items[number - 1] : NULL;
 

@@ -23,6 +23,7 @@ struct python_level {
 	uint64_t start, end; /* The addresses of that frame. */
 	struct python_code code; /* What it was running, if the sample tells. */
 	uint32_t line;
+	uint32_t offset; /* Of its instruction pointer in that code. */
 };
 
 struct python_sample {
@@ -39,7 +40,7 @@ struct python_match {
 	size_t inner, outer; /* How many of its innermost and of its outermost frames hold for the sample. */
 };
 
-/* Which native function the samples of one line of Python have been in. */
+/* Which native function the samples of one line or one instruction of Python have been in. */
 struct callee_votes {
 	uint64_t favourite;
 	uint32_t votes, total;
@@ -52,7 +53,7 @@ struct python_history {
 	struct range_map codes; /* The bytecode that readings have met. */
 	struct vector sightings; /* Owns the values of `codes`. */
 	struct key_map anchors;
-	struct key_map callees_by_line;
+	struct key_map callees_by_place;
 	ARRAY(struct callee_votes) callees;
 };
 

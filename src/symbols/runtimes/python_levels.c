@@ -101,6 +101,7 @@ static bool take_pointer(const struct pointer_search *search, uint64_t pointer, 
 	if (!code.function)
 		return false;
 	level->code = code;
+	level->offset = (uint32_t)(pointer - code.start);
 	level->line = python_code_line(code.function, delta_u64(passed, pointer - code.start));
 	return true;
 }

@@ -20,7 +20,7 @@ enum {
 	MAX_OPEN_FILES = 32, /* For each process. Further threads have their file opened for each look. */
 	/* In each round, and beside the holder of the interpreter lock. */
 	BUSY_THREADS_READ = 8,
-	OTHER_THREADS_TRIED = 2,
+	OTHER_THREADS_TRIED = 1,
 	/* The thread rests for at least this many times the CPU time that it has used. */
 	REST_FACTOR = 12,
 	FIRST_ROUNDS = 12, /* How many python_poller_take() waits for. */
@@ -30,8 +30,13 @@ static const uint64_t shortest_period_ns = NS_PER_MS;
 static const uint64_t longest_period_ns = 20 * NS_PER_MS;
 static const uint64_t idle_period_ns = 10 * NS_PER_MS;
 /* A process or a thread counts as busy for so long after it has been seen to run. */
-static const uint64_t busy_process_ns = 100 * NS_PER_MS;
+static const uint64_t busy_process_ns = 2 * NS_PER_SECOND;
 static const uint64_t busy_thread_ns = NS_PER_SECOND;
+/* Until this long after, a process is still read at the rate for idle ones. */
+static const uint64_t awake_process_ns = 60 * NS_PER_SECOND;
+static const uint64_t most_saved_rest_ns = 100 * NS_PER_MS;
+/* For each process. A round that seems to take longer has been held up by the hypervisor or by page faults. */
+static const uint64_t dearest_round_ns = 2 * NS_PER_MS;
 static const uint64_t listing_period_ns = 100 * NS_PER_MS;
 static const uint64_t pause_for_each_thread_ns = 200 * NS_PER_US;
 static const uint64_t first_rounds_ns = 25 * NS_PER_MS;
@@ -159,7 +164,7 @@ static bool is_running(struct python_feed *feed, struct polled_thread *thread)
 {
 	char text[8];
 
-	if (thread->call_fd < 0 && thread->ran_ns && feed->open_files < MAX_OPEN_FILES) {
+	if (thread->call_fd < 0 && feed->open_files < (thread->ran_ns ? MAX_OPEN_FILES : MAX_OPEN_FILES / 2)) {
 		thread->call_fd = fd_limit_admit(procfs_open("%d/task/%d/syscall", feed->reader.pid, thread->tid));
 		feed->open_files += thread->call_fd >= 0;
 	}
@@ -254,25 +259,29 @@ static void read_lock_holder(struct python_feed *feed, uint64_t now_ns)
 		read_thread(feed, find_thread(feed, id), now_ns);
 }
 
-/* Returns whether the process is busy. An idle one costs only a look at its clock. */
+/* Returns whether the process is busy. One that has long been idle costs only a look at its clock. */
 static bool read_process(struct python_feed *feed, uint64_t now_ns)
 {
-	if (now_ns >= feed->clock_due_ns) {
+	bool looks_at_clock = now_ns >= feed->clock_due_ns;
+
+	if (looks_at_clock) {
 		uint64_t cpu_ns = clock_read(feed->cpu_clock);
 
 		feed->ran_ns = cpu_ns != feed->cpu_ns ? now_ns : feed->ran_ns;
 		feed->cpu_ns = cpu_ns;
 		feed->clock_due_ns = now_ns + idle_period_ns / 2;
 	}
-	if (now_ns - feed->ran_ns > busy_process_ns)
+	bool is_busy = now_ns - feed->ran_ns < busy_process_ns;
+
+	if (!is_busy && (!looks_at_clock || now_ns - feed->ran_ns > awake_process_ns))
 		return false;
-	if (now_ns - feed->listed_ns > listing_period_ns + feed->threads.count * pause_for_each_thread_ns)
+	if (is_busy && now_ns - feed->listed_ns > listing_period_ns + feed->threads.count * pause_for_each_thread_ns)
 		list_threads(feed, now_ns);
 	if (!feed->poller->watch.of_blocked_threads && feed->threads.count > 1)
 		read_lock_holder(feed, now_ns);
 	take_turns(feed, true, now_ns);
 	take_turns(feed, false, now_ns);
-	return true;
+	return is_busy;
 }
 
 /* Is called, and returns, with the lock held. Returns whether any process is busy. */
@@ -328,7 +337,8 @@ static void *poll_stacks(void *argument)
 			is_busy ? period_ns / 2 + mix_u64(0, now_ns) % period_ns : max_u64(period_ns, idle_period_ns);
 
 		cpu_ns += used_ns;
-		rested_ns = max_u64(rested_ns, delta_u64(busy_process_ns, now_ns)) + REST_FACTOR * used_ns;
+		rested_ns = max_u64(rested_ns, delta_u64(most_saved_rest_ns, now_ns)) +
+		            REST_FACTOR * min_u64(used_ns, poller->feeds.count * dearest_round_ns);
 		if (!poller->is_stopping)
 			wait_until(poller, poller->feeds.count ? max_u64(now_ns + pause_ns, rested_ns)
 			                                       : now_ns + 3600 * NS_PER_SECOND);
@@ -377,6 +387,9 @@ void python_poller_stop(struct python_poller *poller)
 static int open_memory(pid_t pid, pid_t tid, struct error *why)
 {
 	int fd = fd_limit_admit(procfs_open("%d/task/%d/mem", pid, tid));
+
+	if (fd < 0 && tid != pid) /* The thread may have ended. */
+		fd = fd_limit_admit(procfs_open("%d/mem", pid));
 	int scope = fd < 0 && (errno == EACCES || errno == EPERM) ? procfs_setting("yama/ptrace_scope", 0) : -1;
 
 	if (fd >= 0)

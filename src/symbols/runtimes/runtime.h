@@ -113,8 +113,10 @@ struct runtime {
 	void (*end_watch)(void *shared);
 	/* Puts tokens for its frames into the call chain, in place of the native frames that run them. */
 	enum runtime_outcome (*add_frames)(void *state, const struct runtime_stack *stack);
-	/* False if its frames cannot be copied, or add_frames() has yet to find where they are. */
-	bool (*describe_frames)(void *state, struct runtime_frame_list *list);
+	/* False if its frames cannot be copied. */
+	bool (*describe_frames)(void *state, const struct runtime_memory *memory, struct runtime_frame_list *list);
+	/* The id by which the process knows the thread that has the runtime's global lock; or 0. */
+	pid_t (*find_lock_holder)(void *state, const struct runtime_memory *memory);
 
 	/* For a runtime that can be told to describe its code. */
 

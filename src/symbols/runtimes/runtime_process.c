@@ -119,11 +119,19 @@ enum runtime_outcome runtime_process_add_frames(struct runtime_process *process,
 	return i < RUNTIME_COUNT ? runtime_all[i]->add_frames(process->states[i], stack) : RUNTIME_NATIVE;
 }
 
-bool runtime_process_describe_frames(struct runtime_process *process, struct runtime_frame_list *list)
+bool runtime_process_describe_frames(struct runtime_process *process, const struct runtime_memory *memory,
+                                     struct runtime_frame_list *list)
 {
 	size_t i = find_interpreter(process);
 
-	return i < RUNTIME_COUNT && runtime_all[i]->describe_frames(process->states[i], list);
+	return i < RUNTIME_COUNT && runtime_all[i]->describe_frames(process->states[i], memory, list);
+}
+
+pid_t runtime_process_find_lock_holder(struct runtime_process *process, const struct runtime_memory *memory)
+{
+	size_t i = find_interpreter(process);
+
+	return i < RUNTIME_COUNT ? runtime_all[i]->find_lock_holder(process->states[i], memory) : 0;
 }
 
 bool runtime_process_update(struct runtime_process *process)

@@ -55,7 +55,9 @@ bool runtime_process_has_own_frames(struct runtime_process *process, struct runt
 void runtime_process_end_watch(struct runtime_watchers *watchers);
 /* These call the operations of that runtime. */
 enum runtime_outcome runtime_process_add_frames(struct runtime_process *process, const struct runtime_stack *stack);
-bool runtime_process_describe_frames(struct runtime_process *process, struct runtime_frame_list *list);
+bool runtime_process_describe_frames(struct runtime_process *process, const struct runtime_memory *memory,
+                                     struct runtime_frame_list *list);
+pid_t runtime_process_find_lock_holder(struct runtime_process *process, const struct runtime_memory *memory);
 
 /* Looks for what has been added to the perf map and the jitdump. Returns whether the perf map has new names. */
 bool runtime_process_update(struct runtime_process *process);

@@ -16,6 +16,7 @@
 
 enum {
 	KERNEL_MINOR_BITS = 20,
+	MOST_REQUESTS = 512, /* Fewer than the hooks remember. */
 	CALLERS_TRIED = 6, /* How far from the scheduler a function may be that tells the kind of wait. */
 };
 
@@ -48,6 +49,8 @@ void place_namer_free(struct place_namer *namer)
 {
 	forget_places(namer);
 	free(namer->places.items);
+	key_map_free(&namer->request_positions);
+	free(namer->requests.items);
 	key_map_free(&namer->function_positions);
 	vector_free_items(&namer->functions);
 }
@@ -119,15 +122,31 @@ static bool read_copy(void *context, uint64_t address, void *bytes, size_t size)
 	return true;
 }
 
-static void ask_for_frames(struct place_namer *namer, pid_t pid)
+/* Has later records carry the frames of the process's interpreter, if it has one. Returns whether this one is older. */
+static bool ask_for_frames(struct place_namer *namer, const struct block_record *record)
 {
+	pid_t pid = record->head.pid;
 	struct runtime_frame_list list;
 
-	if (stack_reader_describe_frames(&namer->maker->stacks, pid, &list))
+	if (!stack_reader_describe_frames(&namer->maker->stacks, pid, record->head.tid, record->registers[WORD_PC],
+	                                  &list))
+		return false;
+	uint64_t key = mix_u64((uint64_t)pid, list.threads);
+	uint32_t position = key_map_find(&namer->request_positions, key);
+
+	if (!position && namer->requests.count == MOST_REQUESTS) {
+		key_map_free(&namer->request_positions);
+		namer->requests.count = 0;
+	}
+	if (!position) {
 		namer->ops->copy_frames(namer->source, pid,
 		                        &(struct sched_frame_list){ list.threads, list.thread_next, list.thread_id,
 		                                                    list.thread_top, list.top_frame,
 		                                                    list.frame_previous });
+		ARRAY_PUSH(&namer->requests, clock_now());
+		position = key_map_add(&namer->request_positions, key, namer->requests.count);
+	}
+	return record->head.time_ns < namer->requests.items[position - 1];
 }
 
 static const struct named_stack *name_stack(struct place_namer *namer, const struct block_record *record,
@@ -198,7 +217,7 @@ static struct wait_place make_place(struct place_namer *namer, struct blocked_th
 	/* A socket that is gone has some name, but not its peer's. */
 	bool lacks_object = !is_open && wait->kind != WAIT_POLL && (!wait->object || text_after(wait->object, "a "));
 
-	return (struct wait_place){ wait, lead.kind != LEAD_NONE, lacks_object };
+	return (struct wait_place){ wait, lead.kind != LEAD_NONE, .is_partial = lacks_object };
 }
 
 struct wait_place place_namer_name(struct place_namer *namer, const struct block_record *record)
@@ -214,11 +233,15 @@ struct wait_place place_namer_name(struct place_namer *namer, const struct block
 		forget_places(namer);
 		namer->cleared_ns = record->head.time_ns;
 	}
+	/* Ask first, since naming a process's first stack takes long. */
+	bool is_early = has_stack && !record->frame_count && ask_for_frames(namer, record);
+
 	thread.stack = has_stack ? name_stack(namer, record, &thread.call) : NULL;
 	bool lacks_frames = thread.stack && thread.stack->outcome == RUNTIME_NOT_READ;
 
-	if (lacks_frames)
-		ask_for_frames(namer, thread.pid);
+	/* The process may have called exec, and have its frames elsewhere now. */
+	if (lacks_frames && record->frame_count)
+		is_early = ask_for_frames(namer, record);
 	uint64_t key = key_of(&thread, record);
 	uint32_t position = key_map_find(&namer->positions, key);
 
@@ -229,5 +252,6 @@ struct wait_place place_namer_name(struct place_namer *namer, const struct block
 		ARRAY_PUSH(&namer->places, place);
 		position = key_map_add(&namer->positions, key, namer->places.count);
 	}
+	namer->places.items[position - 1].is_early = is_early;
 	return namer->places.items[position - 1];
 }

@@ -18,6 +18,8 @@ struct place_namer {
 	ARRAY(struct wait_place) places; /* Their waits are retained. */
 	struct key_map function_positions; /* In `functions`, counted from 1, by an address in the kernel. */
 	struct vector functions; /* Owned names. */
+	struct key_map request_positions; /* In `requests`, counted from 1. */
+	ARRAY(uint64_t) requests; /* When the hooks were asked to copy the frames of a process's interpreter. */
 	uint64_t cleared_ns;
 };
 

@@ -12,6 +12,7 @@ struct wait_place {
 	struct wait *wait; /* Without a culprit; NULL if it is not known. */
 	bool has_lead; /* A poll can find its culprit, such as the holder of a lock. */
 	bool is_partial; /* Its stack or its object could no longer be named. */
+	bool is_early; /* If it is partial, then only because the hooks had not learned of its interpreter yet. */
 };
 
 /* A time in one place, or the sum of many. */

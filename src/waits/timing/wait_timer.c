@@ -105,7 +105,7 @@ static void take_block(struct wait_timer *timer, struct timed_thread *thread, co
 	thread->lead_ns = place.has_lead ? record->head.time_ns : thread->lead_ns;
 	if (place.has_lead || place.is_partial)
 		list_for_polls(timer, thread);
-	thread->partial_records += place.is_partial;
+	thread->partial_records += place.is_partial && !place.is_early;
 	if (++thread->records % RECORDS_REMEMBERED == 0)
 		thread->partial_records = 0;
 	if (thread->partial_records > MOST_PARTIAL_RECORDS)

@@ -114,9 +114,10 @@ class Go(Case, Probes):
             self.assertEqual(["runtime.goexit", "runtime.main", "main.main", "main.awaitInput"], row["stack"][:4])
 
     def test_the_table_agrees_with_the_dwarf(self):
+        addr2line = shutil.which("llvm-addr2line") or "addr2line"  # GNU's misreads the DWARF 5 of newer Go.
         for program in self.builds():
             rows, remark = self.table_of(program, 499)
-            printed = tool("addr2line", "-aie", program, *(row[0] for row in rows))
+            printed = tool(addr2line, "-aie", program, *(row[0] for row in rows))
             expected = [re.findall(r"\w+\.\w+:\d+", part) for part in re.split(r"^0x\w+\n", printed, flags=re.M)[1:]]
             found = [re.findall(r"\w+\.\w+:\d+", " ".join(row[3::2])) for row in rows]
             self.assertEqual("", remark)

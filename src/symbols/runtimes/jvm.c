@@ -174,7 +174,7 @@ static void explain(const struct runtime_process *process, void *state, bool has
 		                  : "this JVM's memory is not as pfmtop knows it; load perf's agent, libperf-jvmti.so");
 	else
 		error_set(why, "%s; press J to ask it for its map, or run jcmd %d Compiler.perfmap",
-		          process->perf_map.inode ? "the JVM has compiled this code since it wrote its map"
+		          process->perf_map.inode ? "the JVM's map lacks this code, which is newer or was discarded"
 		          : is_denied             ? "the JVM's memory may not be read"
 		                                  : "this JVM's memory is not as pfmtop knows it",
 		          process->maps->pid);

@@ -57,7 +57,9 @@ static uint32_t frame_of_call(struct wait_frames *frames, struct process_entry *
                               size_t count)
 {
 	uint64_t address = first[count - 1].address;
-	const struct mapping *mapping = process && address ? maps_find_or_reload(&process->maps, address) : NULL;
+	const struct mapping *mapping = process && address && !runtime_process_is_token(address)
+	                                        ? maps_find_or_reload(&process->maps, address)
+	                                        : NULL;
 	uint32_t frame =
 		mapping && mapping->mmap.executable ? symbolizer_user_frame(frames->symbolizer, process, address) : 0;
 

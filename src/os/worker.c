@@ -22,7 +22,8 @@ struct worker {
 	atomic_bool is_retired;
 	atomic_int tid; /* 0 until the thread has started. */
 	struct worker_job job; /* With its own copy of the data, which is NULL once the caller has the results. */
-	/* Written last and read first, for ThreadSanitizer, which does not know that sem_clockwait() orders the rest. */
+	/* Written last and read first, for ThreadSanitizer, which does not know that sem_clockwait() orders the rest.
+	 */
 	_Atomic uint64_t job_cpu_ns;
 };
 

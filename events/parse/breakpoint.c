@@ -110,7 +110,7 @@ bool breakpoint_place(struct encoding *encoding, uint64_t address, uint64_t size
 	if (!code->config2 && !is_whole && size)
 		return error_set(why,
 		                 "%s has %" PRIu64 " bytes, and a breakpoint covers 1, 2, 4 or 8; name a member or an "
-		                                   "element, or give bytes as in mem:%s+%" PRIu64 "/%d",
+		                 "element, or give bytes as in mem:%s+%" PRIu64 "/%d",
 		                 encoding->watched_name, size, encoding->watched_name, code->config1,
 		                 size - code->config1 < HW_BREAKPOINT_LEN_4 ? HW_BREAKPOINT_LEN_1
 		                                                            : HW_BREAKPOINT_LEN_4);

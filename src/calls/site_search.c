@@ -121,7 +121,7 @@ static bool add_sites_of(struct site_set *set, const struct maps *maps, const st
                          bool ends_calls, uint8_t bit, struct error *why)
 {
 	for (size_t i = 0; i < code->exits.sites.count; i++) {
-		const struct function_site *site = &code->exits.sites.items[i];
+		const struct code_site *site = &code->exits.sites.items[i];
 
 		if (!add_site(set, maps, code->match.dso, site->address,
 		              role_of(ends_calls ? SITE_RETURN : site->kind, bit), why))

@@ -56,7 +56,7 @@ int main(int count, char **) { if (count > 1) { puts("ready"); fflush(stdout); g
 """
 
 
-@variants(user=False)
+@variants(user=False, sanitized=False)
 class Spellings(Probes):
     def test_each_language_s_names(self):
         program = self.compile("languages", LANGUAGES, "-O2", compiler="g++", suffix=".cc")
@@ -140,7 +140,7 @@ class BeforeTheStart(Probes):
         self.assertIn("it is not in called or", self.refusal("tinny", "--", linker, self.called, "repeat", 1))
 
 
-@variants()
+@variants(root=False)
 class Watchpoints(Probes):
     EVENTS = {"mem:stats::k:w": 50, "mem:k": 100, "mem:watched:pool.used[1]:w": 100, "mem:bump:x": 50}
 

@@ -243,7 +243,7 @@ static bool find_entry(const struct function_body *body, struct function_exits *
 
 static void add_site(struct function_exits *exits, const struct flow_step *step, enum site_kind kind)
 {
-	ARRAY_PUSH(&exits->sites, (struct function_site){ step->address, kind });
+	ARRAY_PUSH(&exits->sites, (struct code_site){ step->address, kind });
 	exits->upset_uprobes |= step->upsets_uprobes;
 }
 
@@ -379,7 +379,7 @@ bool function_exits_find_point(struct dso *dso, const struct elf_symbol *functio
 	*exits = begin(dso, function);
 	exits->entry = address;
 	if (address == function->address && !is_decoded) {
-		ARRAY_PUSH(&exits->sites, (struct function_site){ address, SITE_ENTRY });
+		ARRAY_PUSH(&exits->sites, (struct code_site){ address, SITE_ENTRY });
 		exits->upset_uprobes = body.flow.steps.count && body.flow.steps.items->upsets_uprobes;
 	} else if (address == function->address) {
 		works = find_entry(&body, exits, why) && add_entries(&body, MAX_CALLERS, exits, why);

@@ -20,14 +20,14 @@ enum site_kind {
 	SITE_LOOP_END, /* What follows a conditional SITE_LOOP that is not taken. */
 };
 
-struct function_site {
+struct code_site {
 	uint64_t address;
 	enum site_kind kind;
 };
 
 struct function_exits {
 	uint64_t entry; /* The instruction at which the function has its arguments. */
-	ARRAY(struct function_site) sites; /* For the caller to free, even after a failure. */
+	ARRAY(struct code_site) sites; /* For the caller to free, even after a failure. */
 	unsigned exit_count;
 	bool is_go;
 	bool are_certain; /* Control flow is known to reach each exit, so none of them is data among the code. */

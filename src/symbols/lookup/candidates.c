@@ -134,12 +134,12 @@ static int score_of(const struct name_query *query, const struct dso *dso, const
 	       (dso == query->program ? OF_THE_PROGRAM : !symbol->is_local);
 }
 
-static void consider(struct candidates *candidates, struct candidate candidate)
+static void consider(struct name_candidates *candidates, struct name_candidate candidate)
 {
-	struct candidate *worst = candidates->all.items;
+	struct name_candidate *worst = candidates->all.items;
 
 	for (size_t i = 0; i < candidates->all.count; i++) {
-		struct candidate *known = &candidates->all.items[i];
+		struct name_candidate *known = &candidates->all.items[i];
 
 		if (known->dso == candidate.dso && known->symbol.address == candidate.symbol.address) {
 			*known = candidate.score > known->score ? candidate : *known;
@@ -169,13 +169,13 @@ static bool is_wrapper_of(const char *wrapper, const char *method)
 	return strcmp(plain, method) == 0;
 }
 
-static void drop_wrappers(struct candidates *candidates)
+static void drop_wrappers(struct name_candidates *candidates)
 {
 	for (size_t i = candidates->all.count; i-- > 0;) {
-		struct candidate *wrapper = &candidates->all.items[i];
+		struct name_candidate *wrapper = &candidates->all.items[i];
 
 		for (size_t k = 0; strstr(wrapper->symbol.name, ".(*") && k < candidates->all.count; k++) {
-			const struct candidate *method = &candidates->all.items[k];
+			const struct name_candidate *method = &candidates->all.items[k];
 
 			if (method->score >= wrapper->score &&
 			    is_wrapper_of(wrapper->symbol.name, method->symbol.name)) {
@@ -188,17 +188,17 @@ static void drop_wrappers(struct candidates *candidates)
 
 static int compare(const void *first, const void *second)
 {
-	const struct candidate *a = first;
-	const struct candidate *b = second;
+	const struct name_candidate *a = first;
+	const struct name_candidate *b = second;
 
 	return a->score != b->score ? ORDER(b->score, a->score)
 	       : a->dso != b->dso   ? ORDER(a->dso->id, b->dso->id)
 	                            : ORDER(a->symbol.address, b->symbol.address);
 }
 
-struct candidates candidates_gather(const struct name_query *query)
+struct name_candidates candidates_gather(const struct name_query *query)
 {
-	struct candidates candidates = { 0 };
+	struct name_candidates candidates = { 0 };
 
 	VECTOR_EACH (struct dso, dso, &query->dsos) {
 		struct symtab all = { 0 };
@@ -209,7 +209,8 @@ struct candidates candidates_gather(const struct name_query *query)
 			int score = score_of(query, dso, &all.symbols.items[i], rank);
 
 			if (score)
-				consider(&candidates, (struct candidate){ dso, all.symbols.items[i], rank, score });
+				consider(&candidates,
+				         (struct name_candidate){ dso, all.symbols.items[i], rank, score });
 		}
 		symtab_free(&all);
 	}
@@ -236,12 +237,12 @@ static void describe(const struct dso *dso, const struct elf_symbol *symbol, int
 		text_append(brief, NAME_SIZE, " for delete");
 }
 
-void candidates_list(const struct candidates *candidates, size_t first, char *listed, size_t size)
+void candidates_list(const struct name_candidates *candidates, size_t first, char *listed, size_t size)
 {
 	char brief[NAME_SIZE];
 
 	for (size_t i = first; i < candidates->all.count; i++) {
-		const struct candidate *candidate = &candidates->all.items[i];
+		const struct name_candidate *candidate = &candidates->all.items[i];
 		const char *dso = basename(candidate->dso->path);
 
 		describe(candidate->dso, &candidate->symbol,

@@ -11,7 +11,7 @@ struct name_query {
 	const struct dso *program; /* The main program, if it is among them; or NULL. */
 };
 
-struct candidate {
+struct name_candidate {
 	struct dso *dso;
 	struct elf_symbol symbol;
 	int rank; /* By its name alone, as name_match_rank() has it. */
@@ -19,8 +19,8 @@ struct candidate {
 };
 
 /* The likeliest comes first. */
-struct candidates {
-	ARRAY(struct candidate) all;
+struct name_candidates {
+	ARRAY(struct name_candidate) all;
 	size_t best_count; /* How many candidates share the highest score. */
 };
 
@@ -32,8 +32,8 @@ void candidates_begin_query(struct name_query *query, struct maps *maps, const c
  * Those of the main program go first, however little of their name is given; among libraries, exported symbols go
  * before local ones. The caller frees the items.
  */
-struct candidates candidates_gather(const struct name_query *query);
+struct name_candidates candidates_gather(const struct name_query *query);
 /* Lists the candidates from `first` on, with their places, as far as they fit into an error message. */
-void candidates_list(const struct candidates *candidates, size_t first, char *listed, size_t size);
+void candidates_list(const struct name_candidates *candidates, size_t first, char *listed, size_t size);
 /* Lists a few names that are like the typed one, for when there is no candidate. */
 void candidates_list_near(const struct name_query *query, char *listed, size_t size);

@@ -28,7 +28,7 @@ struct function_search {
 	struct function_match *found;
 };
 
-static bool refuse_ambiguous(const struct candidates *candidates, struct error *why)
+static bool refuse_ambiguous(const struct name_candidates *candidates, struct error *why)
 {
 	char listed[sizeof why->message] = "";
 
@@ -150,7 +150,7 @@ static bool refuse_absent(const struct function_search *search, struct error *wh
 	                 basename(program->path), others);
 }
 
-static void take_best(const struct function_search *search, const struct candidates *candidates)
+static void take_best(const struct function_search *search, const struct name_candidates *candidates)
 {
 	const struct name_query *query = &search->query;
 	struct function_match *found = search->found;
@@ -206,7 +206,7 @@ static bool take_chosen_version(const struct function_search *search, struct err
 	return true;
 }
 
-static bool choose(const struct function_search *search, const struct candidates *candidates, struct error *why)
+static bool choose(const struct function_search *search, const struct name_candidates *candidates, struct error *why)
 {
 	const struct name_query *query = &search->query;
 	const struct dso *dso = candidates->all.items->dso;
@@ -230,7 +230,7 @@ static bool choose(const struct function_search *search, const struct candidates
 
 static bool find_by_name(const struct function_search *search, struct error *why)
 {
-	struct candidates candidates = candidates_gather(&search->query);
+	struct name_candidates candidates = candidates_gather(&search->query);
 	bool is_found = candidates.all.count ? choose(search, &candidates, why) : refuse_absent(search, why);
 
 	free(candidates.all.items);

@@ -35,7 +35,7 @@ static bool refuse_absent(const struct name_query *query, struct error *why)
 			                 "it is thread-local, so each thread has it elsewhere; give its address in "
 			                 "one thread, and that thread with -t");
 	of_functions.wants_variable = false;
-	struct candidates functions = candidates_gather(&of_functions);
+	struct name_candidates functions = candidates_gather(&of_functions);
 
 	free(functions.all.items);
 	if (functions.all.count)
@@ -55,7 +55,7 @@ static bool refuse_absent(const struct name_query *query, struct error *why)
  * Finds the longest start of the name that is a variable, and sets `path` to the members and indexes that follow. A dot
  * may be part of the variable's own name, as in Go.
  */
-static struct candidates gather_longest(const struct name_query *whole, const char **path)
+static struct name_candidates gather_longest(const struct name_query *whole, const char **path)
 {
 	struct name_query query = *whole;
 	char name[NAME_SIZE];
@@ -65,7 +65,7 @@ static struct candidates gather_longest(const struct name_query *whole, const ch
 	query.name = name;
 	for (;;) {
 		name_match_word(name, query.word, sizeof query.word);
-		struct candidates candidates = candidates_gather(&query);
+		struct name_candidates candidates = candidates_gather(&query);
 
 		*path = whole->name + strlen(name);
 		if (candidates.all.count || !strrchr(name, '.'))
@@ -74,7 +74,7 @@ static struct candidates gather_longest(const struct name_query *whole, const ch
 	}
 }
 
-static bool take_member(const struct maps *maps, const struct candidate *variable, const char *path,
+static bool take_member(const struct maps *maps, const struct name_candidate *variable, const char *path,
                         struct variable_match *found, struct error *why)
 {
 	struct described_member member = { 0, variable->symbol.size };
@@ -87,7 +87,7 @@ static bool find_by_name(const struct maps *maps, const struct name_query *query
                          struct error *why)
 {
 	const char *path = "";
-	struct candidates candidates = gather_longest(query, &path);
+	struct name_candidates candidates = gather_longest(query, &path);
 	char listed[sizeof why->message] = "";
 	bool is_found = false;
 

@@ -48,7 +48,7 @@ def commands() -> dict[str, list[object]]:
     cc1 = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
     Path("binary").write_bytes(Path(cc1).read_bytes()[:8 << 20])
     return {"sqlite3": ["sqlite3", ":memory:", ".read sqlite.sql"], "xz": ["xz", "-T2", "-3", "-c", "binary"],
-            "cc1": [cc1, "-quiet", "-O3", "-g", "source.i", "-o", "/dev/null"]}
+            "cc1": ["sh", "-c", f"for level in 0 1 2 3 s g; do {cc1} -quiet -O$level -g source.i -o /dev/null; done"]}
 
 
 def postgres_stacks(programs: Path) -> None:

@@ -33,10 +33,13 @@ class GuestProfile(GuestCase):
         self.assertGreater(records.one("profile_row", name="sixty")["self"], 0)
 
     def test_whole_stacks_through_qsort_for_an_ordinary_user(self):
-        output, annotated = self.boot(
+        output, annotated, signalled = self.boot(
             "echo 2 >/proc/sys/kernel/perf_event_paranoid; "
             + as_user(f"{PROFILE} -e cycles -c 75629 -- ./hot sort 600"),
-            f"{PROFILE} -e cycles --function compare -- ./hot sort 200")
+            f"{PROFILE} -e cycles --function compare -- ./hot sort 200",
+            f"{PROFILE} -e cycles -- ./hot signal 200")
+        for name in ("on_signal", "interrupted", "main"):
+            self.assertGreater(share(Records.parse(signalled), name, "total_pct"), 80)
         records = Records.parse(output)
         for name, expected in (("sixty", 60), ("thirty", 30), ("ten", 10)):
             self.assertAlmostEqual(expected, share(records, name), delta=3)

@@ -2,7 +2,8 @@
 import os
 
 from harness import variants
-from profile_helpers import Profiles, fields, share_through
+from profile_helpers import HOT_SOURCE, Profiles, fields, share_through, tool
+from servers import Servers, with_libraries
 
 LATE = "[callers read later]"
 BEYOND_THE_COPY = """#define _GNU_SOURCE
@@ -43,10 +44,47 @@ __asm__(".globl bare, pushes; .type bare, @function; .type pushes, @function;"
 __attribute__((noipa)) void caller(void) { while (clock() < 100000) { bare(100000); pushes(100000); } }
 int main(void) { caller(); return 0; }
 """
+QUERIES = """CREATE TABLE t (a integer PRIMARY KEY, b text);
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})
+    INSERT INTO t SELECT i, CAST(random() AS text) FROM n;
+CREATE INDEX i ON t (b);
+SELECT count(*) FROM t x JOIN t y ON x.b = y.b WHERE x.b LIKE '%1%';
+"""
 
 
 def through(stacks, name):
     return {stack: weight for stack, weight in stacks.items() if name in stack}
+
+
+@variants(sanitized=False)
+class DebianPrograms(Profiles, Servers):
+    def assertWhole(self, records):
+        self.assertGreater(records.one("profile")["samples"], 100)
+        self.assertGreater(records.one("profile")["whole_stacks_pct"], 99)
+
+    def test_cc1(self):
+        self.need_program("gcc")
+        (self.folder / "hot.i").write_text(tool("gcc", "-E", "-D_GNU_SOURCE", HOT_SOURCE))
+        cc1 = tool("gcc", "-print-prog-name=cc1").strip()
+        self.assertWhole(self.profile("--", "sh", "-c", f"for o in 1 2 3 s; do {cc1} -quiet -O$o -g hot.i; done"))
+
+    def test_xz(self):
+        self.need_program("xz")
+        (self.folder / "noise").write_text(os.urandom(1 << 19).hex())
+        self.assertWhole(self.profile("--", "sh", "-c", "exec xz -T2 --block-size=300K <noise >/dev/null"))
+
+    def test_sqlite3_and_postgresql(self):
+        self.need_counters()
+        self.inside = self.namespace()
+        self.use_programs("sqlite3", "usr/bin", lambda: with_libraries(["sqlite3"]))
+        (self.folder / "queries").write_text(QUERIES.format(rows=200_000))
+        self.assertWhole(self.monitor_inside(self.inside, "profile", "--", "sqlite3", ":memory:", ".output /dev/null",
+                                             ".read queries")[0].wait())
+        self.start_postgres()
+        server = (self.folder / "data/postmaster.pid").read_text().split()[0]
+        monitor, pid = self.monitor_inside(self.inside, "profile", "-p", server)
+        self.sql(QUERIES.format(rows=100_000))
+        self.assertWhole(monitor.stop(pid))
 
 
 @variants(root=False)

@@ -52,6 +52,15 @@ static bool is_entry_code(struct dso_address location)
 	       location.address - header.e_entry < ENTRY_CODE_BYTES;
 }
 
+/* _init has no rules, and seldom a symbol. Its first instruction is where a library's code first takes a page fault. */
+static bool starts_init_code(struct dso_address location)
+{
+	GElf_Shdr header;
+
+	return gelf_getshdr(elf_file_section(&location.dso->file, ".init"), &header) &&
+	       header.sh_addr == location.address;
+}
+
 static struct code_lookup look_up_in_dso(struct maps *maps, uint64_t address)
 {
 	struct mapping *mapping = maps_find_or_reload(maps, address);
@@ -64,7 +73,7 @@ static struct code_lookup look_up_in_dso(struct maps *maps, uint64_t address)
 		return (struct code_lookup){ .is_code = true, .is_generated = !location.dso };
 	const struct cfi_row *row = cfi_find(&location.dso->cfi, location.address);
 
-	if (!row && dso_is_in_stub(location.dso, location.address))
+	if (!row && (dso_is_in_stub(location.dso, location.address) || starts_init_code(location)))
 		row = &row_at_entry;
 	return (struct code_lookup){ true, &location.dso->cfi, row,
 		                     row && row->is_from_debug_frame ? role_at(location) : RUNTIME_CALLED,

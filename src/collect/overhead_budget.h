@@ -29,6 +29,9 @@ struct overhead_budget {
 	double switch_overhead_ns; /* What a session with all the events costs its thread at each context switch. */
 	struct calibration *calibration; /* The measurement of `switch_overhead_ns` under way; or NULL. */
 	bool has_sessions; /* Set by the session engine. No other needs `switch_overhead_ns`. */
+	/* Every thread has a sampling clock without a budget, which costs it far more at each switch than its counters.
+	 */
+	bool samples_threads_in_full;
 	bool is_calibrated; /* The measurement has been started for the present events. */
 
 	double slack_ns; /* See overhead_budget_slack_ns(). */

@@ -223,7 +223,7 @@ void profiling_end(struct profiling *profiling)
 	thread_priority_restore(&profiling->priority);
 	id_map_clear(&profiling->group_threads);
 	profiling->sampler = NULL;
-	profiling->samples_tasks = false;
+	profiling->samples_tasks = profiling->table->context->budget.samples_threads_in_full = false;
 }
 
 void profiling_end_interval(struct profiling *profiling, struct snapshot *snapshot,
@@ -246,7 +246,12 @@ void profiling_end_interval(struct profiling *profiling, struct snapshot *snapsh
 			sampler, profiling->since_ns <= context->interval_begin_ns ? (uint64_t)totals->tree_cpu_ns : 0,
 			totals->missed_child);
 	add_overhead_to_budget(profiling);
-	sampler_end_interval(sampler, allowance_for(context, sampler_sampling(sampler)), context->interval_ns);
+	double allowance = allowance_for(context, sampler_sampling(sampler));
+
+	sampler_end_interval(sampler, allowance, context->interval_ns);
+	profiling->table->context->budget.samples_threads_in_full =
+		allowance == 0 && sampler_is_on_threads(sampler) && !focus_of(profiling)->serial &&
+		sampler_sampling(sampler)->event.is_clock && sampler_sampling(sampler)->on_full == ON_FULL_DRAIN;
 	if (!profiling->samples_tasks || !sampler_lacks_buffers(sampler))
 		return;
 	VECTOR_EACH (const struct process, process, &profiling->table->processes)

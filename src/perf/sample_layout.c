@@ -21,6 +21,7 @@ enum {
 	MIB = KIB * KIB,
 	/* Wakes the reader early, so that it can read the maps while data addresses still hold. */
 	DATA_WAKEUP_BYTES = 32 * KIB,
+	LEAST_OF_TWO_RINGS = 64 * KIB,
 	DENSE_PERIOD = 100, /* With a shorter period, page faults can fill a ring of stack copies in a time slice. */
 };
 
@@ -43,7 +44,7 @@ static bool may_copy_deep_stacks(const struct sampling *sampling)
 }
 
 /* A second event costs no counter or timer only for the kernel's plain software events. */
-static bool keeps_copies_apart(const struct sampling *sampling)
+bool sample_layout_keeps_copies_apart(const struct sampling *sampling)
 {
 	return sample_layout_wants_user_stack(sampling) && sampling->stacks == STACKS_AUTO && !sampling->off_cpu &&
 	       sampling->event.code.type == PERF_TYPE_SOFTWARE && !sampling->event.is_clock && sampling->period &&
@@ -55,9 +56,9 @@ size_t sample_layout_roomy_bytes(const struct sampling *sampling)
 {
 	size_t ideal = sample_layout_ideal_bytes(sampling);
 
-	return keeps_copies_apart(sampling)     ? (size_t)3 * MIB
-	       : may_copy_deep_stacks(sampling) ? (size_t)2 * MIB
-	                                        : ideal;
+	return sample_layout_keeps_copies_apart(sampling) ? (size_t)3 * MIB
+	       : may_copy_deep_stacks(sampling)           ? (size_t)2 * MIB
+	                                                  : ideal;
 }
 
 size_t sample_layout_largest_bytes(const struct sampling *sampling)
@@ -66,7 +67,7 @@ size_t sample_layout_largest_bytes(const struct sampling *sampling)
 
 	if (may_copy_deep_stacks(sampling))
 		return (size_t)MIB * (sampling_period(sampling) >= NS_PER_MS / 2 ? 8 : 16);
-	return keeps_copies_apart(sampling) ? 3 * ideal : ideal;
+	return sample_layout_keeps_copies_apart(sampling) ? 3 * ideal : ideal;
 }
 
 size_t sample_layout_locked_bytes(const struct sample_layout *layout)
@@ -184,12 +185,19 @@ static size_t choose_wakeup_bytes(const struct sampling *sampling, const struct 
 	return min_u64(max_u64(delta_u64(spare_bytes, layout->buffer_bytes), quarter), 3 * quarter);
 }
 
+/* Samples matter more than their copies, so their ring gets up to half of little memory, and a third of much. */
+static size_t choose_bare_bytes(const struct sampling *sampling, size_t max_bytes)
+{
+	if (!sample_layout_keeps_copies_apart(sampling) || max_bytes < 2 * ring_size(LEAST_OF_TWO_RINGS))
+		return 0;
+	return ring_size(max_bytes / (max_bytes < (size_t)3 * MIB ? 4 : 6) + 1);
+}
+
 bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,
                        struct error *err)
 {
-	bool has_two_rings = keeps_copies_apart(sampling) && max_bytes >= MIB / 2;
-	size_t bytes =
-		ring_size(sampling->buffer_bytes ? sampling->buffer_bytes : max_bytes / (has_two_rings ? 3 : 2) + 1);
+	size_t bare_bytes = choose_bare_bytes(sampling, max_bytes);
+	size_t bytes = ring_size(sampling->buffer_bytes ? sampling->buffer_bytes : (max_bytes - bare_bytes) / 2 + 1);
 	struct sample_layout candidates[MAX_CANDIDATES];
 	size_t count = list_candidates(sampling, candidates);
 	uint64_t needed_bytes = 0;
@@ -211,7 +219,7 @@ bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct
 				min_u64(bytes, ring_size(needed_bytes * (sampling->on_full == ON_FULL_DRAIN ? 4 : 1)));
 		if (!sampling->entries && sampling->on_full != ON_FULL_DRAIN)
 			layout->entries = (bytes - SLACK_BYTES) / sample_bytes;
-		layout->bare_buffer_bytes = has_two_rings ? bytes / 2 : 0;
+		layout->bare_buffer_bytes = bare_bytes;
 		layout->wakeup_bytes = choose_wakeup_bytes(sampling, layout);
 		return true;
 	}

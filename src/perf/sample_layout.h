@@ -43,5 +43,7 @@ size_t sample_layout_ideal_bytes(const struct sampling *sampling);
  */
 size_t sample_layout_roomy_bytes(const struct sampling *sampling);
 size_t sample_layout_largest_bytes(const struct sampling *sampling);
+/* Whether samples may come so fast that they get a `bare_buffer_bytes`, where there is room for two rings. */
+bool sample_layout_keeps_copies_apart(const struct sampling *sampling);
 /* Whether samples should carry a copy of the user stack, where the ring has room for that. */
 bool sample_layout_wants_user_stack(const struct sampling *sampling);

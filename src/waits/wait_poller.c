@@ -13,7 +13,6 @@
 #include "src/waits/watch_list.h"
 
 enum {
-	MAX_KEPT_OPEN = 200, /* In a queue longer than this, no thread keeps its files open. */
 	/* With more threads, a snapshot tells sooner than a round of polls that an idle one has run. */
 	MAX_POLLED_IDLE = 200,
 };
@@ -22,11 +21,12 @@ static const struct pace_limits {
 	double share; /* Of one CPU. */
 	uint64_t least_gap_ns; /* The mean time between two rounds, if the share allows that many. */
 	uint64_t longest_round_ns;
+	size_t keeps_files_under; /* In a queue of this length or more, no thread keeps its files open. */
 } limits[PACE_COUNT] = {
-	[PACE_VARIED] = { 0.01, 4 * NS_PER_MS, 2 * NS_PER_MS },
-	[PACE_STEADY] = { 0.003, 20 * NS_PER_MS, NS_PER_MS },
-	[PACE_IDLE] = { 0.003, 50 * NS_PER_MS, NS_PER_MS },
-	[PACE_GLANCE] = { 0.0001, 250 * NS_PER_MS, 150 * NS_PER_US },
+	[PACE_VARIED] = { 0.01, 4 * NS_PER_MS, 2 * NS_PER_MS, 200 },
+	[PACE_STEADY] = { 0.003, 20 * NS_PER_MS, NS_PER_MS, 200 },
+	[PACE_IDLE] = { 0.003, 50 * NS_PER_MS, NS_PER_MS, 0 },
+	[PACE_GLANCE] = { 0.0001, 250 * NS_PER_MS, 150 * NS_PER_US, 4 },
 };
 
 /* Glances may also take this share of the CPU time that the target uses, and this much in the first seconds. */
@@ -193,7 +193,7 @@ static void take_turn(struct wait_poller *poller, enum pace pace)
 		thread_poll_reset(&thread->poll);
 		thread->poll.tid = thread->tid;
 	}
-	thread->poll.keeps_files = pace <= PACE_STEADY && thread->read_ns && list->queues[pace].count < MAX_KEPT_OPEN;
+	thread->poll.keeps_files = thread->read_ns && list->queues[pace].count < limits[pace].keeps_files_under;
 	pthread_mutex_unlock(&list->lock);
 	if (thread->poll.is_close)
 		reading.timed = wait_timer_watch(&poller->timer, thread->key.row, thread->poll.pid, thread->poll.tid);

@@ -141,3 +141,8 @@ class Faults(Profiles):
         self.assertEqual((3000, 0), fields(records, "samples", "lost"))
         self.assertTrue(0 < records.one("profile")["whole_stacks_pct"] < 50)
         self.assertIn("faster than their copies of the stack could be read", records.notices())
+
+    def test_the_children_of_a_command_have_copies_too(self):
+        records = self.profile("-e", "faults", "-c", 1, "--", "sh", "-c", f"{self.hot} fault 1000; " * 2 + ":")
+        self.assertEqual(2000, records.one("profile_row", name="write_pages")["self"])
+        self.assertGreater(records.one("profile_row", name="main")["total"], 0)

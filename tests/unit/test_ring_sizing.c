@@ -1,4 +1,5 @@
 /* How locked memory is shared among rings, and what a sample may hold in a ring of each size. */
+#include <linux/perf_event.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -104,6 +105,21 @@ static void automatic_stacks_give_way_as_the_ring_shrinks(void **state)
 	assert_true(small.has_user_chain);
 }
 
+static void dense_faults_get_two_rings_that_fit_together(void **state)
+{
+	struct sampling faults = { .event = { .code = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS } },
+		                   .period = 1 };
+
+	for (size_t bytes = 128 * kib; bytes <= 12 * mib && REGISTERS_MASK; bytes += 64 * kib) {
+		struct sample_layout chosen = fit(&faults, bytes);
+
+		assert_true(chosen.stack_bytes > 0 && chosen.bare_buffer_bytes >= bytes / 6);
+		assert_true(chosen.buffer_bytes + chosen.bare_buffer_bytes <= bytes);
+	}
+	faults.stacks = STACKS_DWARF;
+	assert_int_equal(fit(&faults, mib).bare_buffer_bytes, 0);
+}
+
 static void a_batch_never_overflows_its_ring(void **state)
 {
 	struct sampling sampling = usual;
@@ -143,6 +159,7 @@ int main(void)
 		cmocka_unit_test(idle_rings_shrink_sooner_for_growth_than_for_a_thread_without_one),
 		cmocka_unit_test(sizes_that_the_user_gives_are_kept),
 		cmocka_unit_test(automatic_stacks_give_way_as_the_ring_shrinks),
+		cmocka_unit_test(dense_faults_get_two_rings_that_fit_together),
 		cmocka_unit_test(a_batch_never_overflows_its_ring),
 		cmocka_unit_test(a_refusal_names_what_limits_the_ring),
 	};

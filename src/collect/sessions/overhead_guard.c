@@ -118,6 +118,8 @@ uint64_t overhead_guard_check(struct session_engine *engine)
 	uint64_t due_ns = is_urgent ? now_ns + urgent_period_ns : now_ns + usual_period_ns - now_ns % usual_period_ns;
 	uint64_t end_ns = engine->context->interval_begin_ns + engine->context->interval_ns;
 
+	if (engine->context->budget.samples_threads_in_full && !is_urgent && end_ns > due_ns)
+		due_ns = min_u64(end_ns, now_ns + NS_PER_SECOND);
 	if (now_ns + pass.period_ns <= due_ns)
 		return due_ns;
 	/* A pass over many threads costs a fraction right after an interval's end, which has them in the caches. */

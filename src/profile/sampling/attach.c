@@ -69,6 +69,7 @@ void attach_remove_cpus(struct sampler_state *state)
 static bool open_cpu_rings(struct sampler_state *state)
 {
 	struct id_list cpus = { 0 };
+	size_t others = sample_layout_keeps_copies_apart(&state->sampling) ? 0 : OTHER_SHARERS;
 	int failure = 0;
 
 	if (state->cpus.count)
@@ -79,7 +80,7 @@ static bool open_cpu_rings(struct sampler_state *state)
 		struct sample_source *cpu = sample_source_add(state, 0, perf_on_cpu(cpus.ids[i]));
 
 		/* ENODEV comes from a type of core that lacks the event, and is no failure. */
-		failure = sample_source_open(cpu, state, cpus.count - i + OTHER_SHARERS);
+		failure = sample_source_open(cpu, state, cpus.count - i + others);
 	}
 	if (failure && failure != ENODEV)
 		attach_remove_cpus(state);
@@ -193,7 +194,8 @@ static bool should_inherit(const struct sample_source *source, const struct samp
 
 	return !source->cannot_inherit && !state->setup.holds_new_tasks &&
 	       (source->creates_tasks || counts_exactly ||
-	        (source->at_exec && (state->sampling.off_cpu || sampling_measures_time(&state->sampling))));
+	        (source->at_exec && (state->sampling.off_cpu || sampling_measures_time(&state->sampling) ||
+	                             sample_layout_keeps_copies_apart(&state->sampling))));
 }
 
 void attach_open_thread(struct sample_source *source, struct sampler_state *state)

@@ -52,6 +52,10 @@ size_t ring_sizing_first_bytes(const struct sampling *sampling, size_t left_byte
 	/* Each window maps a thread's ring anew, and most threads make few calls. */
 	if (can_grow && sampling->of_syscalls)
 		return ideal / 4;
+	/* A burst can come on any CPU, so the rings of inherited events divide most of the memory evenly. */
+	if (!can_grow && sample_layout_keeps_copies_apart(sampling))
+		return min_u64(max_u64(left_bytes / (4 * sharers + 1) * 4, page),
+		               sample_layout_largest_bytes(sampling));
 	if (can_grow && sharers > FEW_SHARERS)
 		return min_u64(share, ideal);
 	size_t roomy = sample_layout_roomy_bytes(sampling);

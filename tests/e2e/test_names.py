@@ -210,6 +210,7 @@ class DownloadControls(Served):
         self.assertIn("built: it is stripped of its own names, and no server in DEBUGINFOD_URLS has its", notices("a"))
         self.server.take(self.debug, served=self.build("-Dsixty=impostor", output="other"))
         self.assertIn("and the file that the server has sent is damaged or of another build; ", notices("b"))
+        self.assertIn("cannot be put into the cache (No such file or directory); ", notices("no/such/folder"))
         self.assertIn("nothing is fetched: DEBUGINFOD_URLS names no server; ", notices("c", DEBUGINFOD_URLS=""))
 
     def test_the_key_shows_progress_and_renames_the_earlier_samples(self):

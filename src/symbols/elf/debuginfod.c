@@ -89,15 +89,19 @@ static int take_progress(void *client, long done, long total)
 	return fetch->job.is_cancelled;
 }
 
-static void explain(int error_number, struct error *why)
+/* ENOENT also comes if the cache cannot be created, as for a user without a home folder. */
+static void explain(const struct build_id *id, int error_number, struct error *why)
 {
-	if (error_number == ENOENT)
+	char path[PATH_MAX];
+	bool has_cache = debuginfod_cache_path(id, path);
+
+	if (error_number == ENOENT && has_cache)
 		error_set(why,
 		          "no server in DEBUGINFOD_URLS has its debug file; install its debug package, or build it "
 		          "with -g");
 	else if (error_number == EFBIG)
 		error_set(why, "its debug file is larger than DEBUGINFOD_MAXSIZE; raise that");
-	else if (error_number == EACCES || error_number == EROFS || error_number == ENOSPC || error_number == ENOTDIR)
+	else if (!has_cache || error_number == EACCES || error_number == EROFS || error_number == ENOSPC)
 		error_set(why,
 		          "its debug file cannot be put into the cache (%s); name another folder in "
 		          "DEBUGINFOD_CACHE_PATH",
@@ -126,7 +130,7 @@ static void run_fetch(struct background_job *job)
 	int fd = library.find(client, fetch->id.bytes, (int)fetch->id.length, NULL);
 
 	if (fd < 0)
-		explain(-fd, &fetch->failure);
+		explain(&fetch->id, -fd, &fetch->failure);
 	else
 		close(fd);
 	library.end(client);

@@ -33,7 +33,7 @@ const struct frame *own_code_line(const struct profile *profile, const struct fr
 {
 	const struct frame *host = frame;
 
-	while (host->inlined_into && own_code_is_library_file(host->file))
+	while (host->inlined_into && (!host->file || own_code_is_library_file(host->file)))
 		host = &profile->frames.items[host->inlined_into];
 	return host->file && !own_code_is_library_file(host->file) ? host : frame;
 }
@@ -44,6 +44,16 @@ static bool is_outside_process(const struct profile *profile, const struct frame
 	const char *module = profile->modules.items[profile->symbols.items[frame->symbol].module].name;
 
 	return *module == '[' && strcmp(module, "[jit]") != 0;
+}
+
+/* Library code, a stub of the PLT, or inlined code to which the compiler has given no line. */
+static bool stands_for_its_caller(const struct profile *profile, const struct frame *frame)
+{
+	const char *suffix = frame->file ? NULL : strrchr(profile->symbols.items[frame->symbol].name, '@');
+
+	if (frame->file)
+		return own_code_is_library_file(frame->file);
+	return frame->inlined_into || (suffix && strcmp(suffix, "@plt") == 0);
 }
 
 static enum frame_owner owner_of(struct own_code *code, const struct frame *frame, size_t position)
@@ -64,7 +74,7 @@ static enum frame_owner owner_of(struct own_code *code, const struct frame *fram
 	enum frame_owner owner = (enum frame_owner)(*known - 1);
 	bool goes_by_file = owner == OWNER_USER && !sampling_has_waits(&profile->sampling);
 
-	return goes_by_file && own_code_is_library_file(frame->file) ? OWNER_RUNTIME : owner;
+	return goes_by_file && stands_for_its_caller(profile, frame) ? OWNER_RUNTIME : owner;
 }
 
 size_t own_code_find(struct own_code *code, const struct frame *const *frames, size_t depth)

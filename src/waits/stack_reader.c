@@ -323,14 +323,14 @@ static struct named_stack *name_callchain(struct stack_reader *reader, struct ad
 		sizeof(struct named_stack));
 }
 
-struct process_memory {
+struct space_access {
 	struct stack_reader *reader;
 	struct address_space *space;
 };
 
 static bool read_for_runtime(void *context, uint64_t address, void *bytes, size_t size)
 {
-	const struct process_memory *memory = context;
+	const struct space_access *memory = context;
 
 	return read_from(memory->reader, memory->space, address, bytes, size) == (ssize_t)size;
 }
@@ -339,7 +339,7 @@ static enum runtime_outcome find_callchain(struct stack_reader *reader, struct a
                                            const struct stack_owner *owner, const struct sample *sample,
                                            struct callchain *callchain)
 {
-	struct runtime_memory memory = { read_for_runtime, &(struct process_memory){ reader, space } };
+	struct runtime_memory memory = { read_for_runtime, &(struct space_access){ reader, space } };
 	bool has_own_frames = runtime_process_has_own_frames(&space->entry.runtimes, NULL);
 
 	unwind_with_registers(&space->entry.maps, sample, callchain, has_own_frames ? reader->registers : NULL);
@@ -375,7 +375,7 @@ bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, pid_t 
                                   struct runtime_frame_list *list)
 {
 	struct address_space *space = locate(reader, pid, tid, program_counter, 0);
-	struct runtime_memory memory = { read_for_runtime, &(struct process_memory){ reader, space } };
+	struct runtime_memory memory = { read_for_runtime, &(struct space_access){ reader, space } };
 
 	return space && runtime_process_has_own_frames(&space->entry.runtimes, NULL) &&
 	       runtime_process_describe_frames(&space->entry.runtimes, &memory, list);
@@ -384,7 +384,7 @@ bool stack_reader_describe_frames(struct stack_reader *reader, pid_t pid, pid_t 
 pid_t stack_reader_find_lock_holder(struct stack_reader *reader, pid_t pid)
 {
 	struct address_space *space = id_map_find(&reader->processes, pid);
-	struct runtime_memory memory = { read_for_runtime, &(struct process_memory){ reader, space } };
+	struct runtime_memory memory = { read_for_runtime, &(struct space_access){ reader, space } };
 
 	return space && space->has_maps ? runtime_process_find_lock_holder(&space->entry.runtimes, &memory) : 0;
 }

@@ -29,13 +29,13 @@ struct thread_readings {
 	bool was_unknown; /* Its last sample did not tell its function. */
 };
 
-struct sighting {
+struct code_sighting {
 	struct python_code code;
 	uint64_t first_ns, last_ns;
 };
 
 /* The readings around a sample that fit it, in the order of time. */
-struct candidates {
+struct fitting_readings {
 	size_t count;
 	size_t before; /* How many are older than the sample. */
 	struct python_reading *readings[2 * WINDOW];
@@ -69,10 +69,10 @@ static void note_frame(struct python_history *history, const struct python_frame
 {
 	struct python_code code = frame->code;
 	const struct range *range = range_map_find(&history->codes, code.start);
-	struct sighting *sighting = range ? range->value : NULL;
+	struct code_sighting *sighting = range ? range->value : NULL;
 
 	if (!sighting || sighting->code.function != code.function || sighting->code.start != code.start) {
-		sighting = alloc_copy(&(struct sighting){ code, .first_ns = time_ns }, sizeof *sighting);
+		sighting = alloc_copy(&(struct code_sighting){ code, .first_ns = time_ns }, sizeof *sighting);
 		vector_push(&history->sightings, sighting);
 		range_map_put(&history->codes,
 		              (struct range){ code.start, code.start + code.function->bytes + 1, sighting });
@@ -174,7 +174,7 @@ struct python_code python_history_find_code(const struct python_history *history
 		if (python_code_holds(nearest->frames[i].code, pointer))
 			return nearest->frames[i].code;
 	const struct range *range = range_map_find(&history->codes, pointer);
-	const struct sighting *sighting = range ? range->value : NULL;
+	const struct code_sighting *sighting = range ? range->value : NULL;
 
 	return sighting && (!sighting->code.function->is_transient ||
 	                    (time_ns + slack_ns > sighting->first_ns && time_ns < sighting->last_ns + slack_ns))
@@ -206,7 +206,7 @@ static bool fits(const struct python_reading *reading, const struct python_sampl
 
 /* Looks at `reach` readings on each side of the sample, until it has a window's worth on that side. */
 static void gather(const struct vector *readings, const struct python_sample *sample, bool by_line, size_t reach,
-                   struct candidates *found)
+                   struct fitting_readings *found)
 {
 	size_t middle = count_before(readings, sample->time_ns);
 	size_t first = WINDOW;
@@ -223,7 +223,7 @@ static void gather(const struct vector *readings, const struct python_sample *sa
 }
 
 /* Whether the callers change so seldom between one reading and the next that this cannot be chance. */
-static bool has_long_calls(const struct candidates *found, const struct python_reading *chosen)
+static bool has_long_calls(const struct fitting_readings *found, const struct python_reading *chosen)
 {
 	size_t changes = 0;
 	size_t alike = 0;
@@ -237,7 +237,7 @@ static bool has_long_calls(const struct candidates *found, const struct python_r
 	return 2 * changes < min_u64(alike, found->count - alike);
 }
 
-static struct python_reading *nearest_with_credit(const struct candidates *found, uint64_t time_ns)
+static struct python_reading *nearest_with_credit(const struct fitting_readings *found, uint64_t time_ns)
 {
 	struct python_reading *best = NULL;
 
@@ -247,7 +247,7 @@ static struct python_reading *nearest_with_credit(const struct candidates *found
 }
 
 /* Keeps of a match only the frames at both ends on which all candidates agree, if there are enough of them. */
-static void keep_agreed(const struct candidates *found, size_t fewest, struct python_match *match)
+static void keep_agreed(const struct fitting_readings *found, size_t fewest, struct python_match *match)
 {
 	const struct python_reading *own = match->reading;
 
@@ -331,7 +331,7 @@ struct python_match python_history_match(struct python_history *history, const s
 {
 	struct python_reading *nearest = python_history_nearest(history, sample->tid, sample->time_ns);
 	struct thread_readings *thread = id_map_find(&history->threads, sample->tid);
-	struct candidates found;
+	struct fitting_readings found;
 
 	if (!nearest)
 		return (struct python_match){ 0 };

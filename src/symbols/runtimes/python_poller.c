@@ -422,7 +422,7 @@ struct python_feed *python_poller_add(struct python_poller *poller, const struct
 		return NULL;
 	struct python_feed *feed = alloc_zeroed(1, sizeof *feed);
 
-	*feed = (struct python_feed){ poller, 1, .added_ns = clock_now(), .reader = { *layout, pid }, fd };
+	*feed = (struct python_feed){ poller, 1, .added_ns = clock_now(), .reader = { *layout, .pid = pid }, fd };
 	clock_getcpuclockid(pid, &feed->cpu_clock);
 	pthread_mutex_lock(&poller->lock);
 	bool has_room = poller->feeds.count < MAX_FEEDS;

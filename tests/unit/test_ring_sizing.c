@@ -110,7 +110,7 @@ static void dense_faults_get_two_rings_that_fit_together(void **state)
 	struct sampling faults = { .event = { .code = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS } },
 		                   .period = 1 };
 
-	for (size_t bytes = 128 * kib; bytes <= 12 * mib && REGISTERS_MASK; bytes += 64 * kib) {
+	for (size_t bytes = 128 * kib; bytes <= (REGISTERS_MASK ? 12 * mib : 0); bytes += 64 * kib) {
 		struct sample_layout chosen = fit(&faults, bytes);
 
 		assert_true(chosen.stack_bytes > 0 && chosen.bare_buffer_bytes >= bytes / 6);

@@ -221,7 +221,7 @@ int sample_source_open(struct sample_source *source, struct sampler_state *state
 	size_t bytes = ring_sizing_first_bytes(sampling, left, sharers, !only_holds_rings(source, state));
 
 	/* Each window maps its ring anew, which takes time in proportion to the size. */
-	if (source->process && source->process->duty_cycle.phase == PHASE_WINDOW && !sampling->entries)
+	if (source->pid && source->process->duty_cycle.phase == PHASE_WINDOW && !sampling->entries)
 		bytes = min_u64(bytes, sample_layout_ideal_bytes(sampling));
 	failure = open_event_within(source, state, bytes);
 	/* The user's other programs may hold a part of the locked memory that seems to be free. */

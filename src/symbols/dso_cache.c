@@ -232,7 +232,8 @@ char *dso_cache_describe_progress(const struct dso_cache *dso_cache)
 
 	text_copy_clean(name, sizeof name, basename(dso->path));
 	if (total > 0)
-		text_append(rest, sizeof rest, ": %.0f%% of %.1fM", 100 * received / total, total);
+		text_append(rest, sizeof rest, total < 1 ? ": %.0f%% of %.0fK" : ": %.0f%% of %.1fM",
+		            100 * received / total, total < 1 ? total * 1024 : total);
 	else if (received > 0)
 		text_append(rest, sizeof rest, ": %.1fM so far", received);
 	if (dso_cache->busy.count > 1)

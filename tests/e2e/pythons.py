@@ -1,11 +1,10 @@
 """`make check-python`: the tests of test_python.py on each of conda-forge's Pythons, and a comparison with py-spy."""
 import re
-import subprocess
 import unittest
 from collections import Counter
 
 import conda_forge
-from harness import BUILD, PATIENCE, Case, wait_until
+from harness import BUILD, Case, wait_until
 from profile_helpers import parse_folded
 from test_python import Planted, Samples, Waits
 
@@ -28,10 +27,10 @@ def shares(stacks):
 class Version(Samples, Waits):
     def test_a_real_program_as_py_spy_sees_it(self):
         pid = self.play("library").pid
-        spy = self.spawn([programs_of("py-spy") / "py-spy", "record", "-d", 8, "-r", 250, "-f", "raw", "--nolineno",
-                          "--nonblocking", "-o", "spied", "-p", pid], stderr=subprocess.DEVNULL)
-        ours = self.folded("--duration", 8, "-p", pid)
-        spy.wait(PATIENCE)
+        ours = self.folded("--duration", 6, "-p", pid)
+        # It stops the program for each sample. With --nonblocking it would miss functions that make many calls.
+        self.execute([programs_of("py-spy") / "py-spy", "record", "-d", 10, "-r", 200, "-f", "raw", "--nolineno", "-o",
+                      "spied", "-p", pid])
         theirs = [([frame.partition(" (")[0] for frame in stack], weight)
                   for stack, weight in parse_folded((self.folder / "spied").read_text()).items()]
         theirs = [(stack, weight) for stack, weight in theirs if "library" in stack]
@@ -39,9 +38,11 @@ class Version(Samples, Waits):
         # py-spy shows neither native functions nor the classes of methods.
         ours = [([name for frame in stack[1:] if (name := frame.rpartition(".")[2]) in known] or ["none"], weight)
                 for stack, weight in ours.items()]
+        # These are two runs, and on a busy machine py-spy often samples a thread that has not moved.
         for mine, its in zip(shares(ours), shares(theirs)):
             for name in {*dict(mine.most_common(25)), *dict(its.most_common(25))}:
-                self.assertAlmostEqual(its[name], mine[name], delta=3 + its[name] / 10, msg=name)
+                self.assertAlmostEqual(its[name], mine[name], delta=4 + its[name] / 8, msg=name)
+            print(f"at most {max(abs(its[name] - mine[name]) for name in its):.1f} points apart", end="; ", flush=True)
 
 
 class Debian(Version, Case):

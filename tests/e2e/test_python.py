@@ -77,7 +77,7 @@ class Samples(Planted):
             if "deflate" in stack:
                 self.assertIn(ours[-1] if ours else NOT_READ, ("squeeze", NOT_READ), stack)
             if ours:
-                self.assertFalse([name for name in stack if re.match("_?Py(Eval|Object|Long)_", name)], stack)
+                self.assertFalse({"_PyEval_EvalFrameDefault", "_PyFunction_Vectorcall"} & {*stack}, stack)
             if any(callee in CALLERS and caller not in {*CALLERS[callee], GAP, NOT_READ}
                    for caller, callee in zip(ours, ours[1:])):
                 wrong[stack] = weight

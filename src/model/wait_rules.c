@@ -152,10 +152,15 @@ static bool is_of_c_library(const struct wait_frame *frame, size_t position)
 	       (!frame->address && matches("/usr/include/* ", frame->file));
 }
 
+static bool is_of_python(const struct wait_frame *frame)
+{
+	return matches("*.py <string> <stdin> <frozen* ", frame->file);
+}
+
 enum frame_owner wait_rules_frame_owner(const struct wait_frame *frame, size_t position)
 {
 	/* A Python function may have any name, so its file decides. */
-	if (matches("*.py <string> <stdin> <frozen* ", frame->file))
+	if (is_of_python(frame))
 		return matches("*/lib*/python3.*/* <frozen* ", frame->file) && !matches("*-packages/* ", frame->file)
 		               ? OWNER_RUNTIME
 		               : OWNER_USER;
@@ -178,4 +183,23 @@ int wait_rules_own_frame(const struct wait_frame *frames, size_t depth)
 		in_runtime = owner == OWNER_RUNTIME && in_runtime < 0 ? (int)i : in_runtime;
 	}
 	return in_runtime;
+}
+
+/* Python's queues, events and joins wait on the same kind of lock, but in the standard library or in a C module. */
+const struct wait_rule *wait_rules_for_futex(const struct wait_stack *stack)
+{
+	static const struct wait_rule python_lock = { .kind = WAIT_LOCK, .object = "a Python lock" };
+
+	for (size_t i = 0; stack && i < stack->depth && stack->frames[i].module; i++) {
+		const struct wait_frame *frame = &stack->frames[i];
+
+		if (is_of_python(frame))
+			return wait_rules_frame_owner(frame, i) == OWNER_USER ||
+			                       matches("Handler.acquire Handler.handle ", frame->function) /* logging */
+			               ? &python_lock
+			               : NULL;
+		if (!is_of_c_library(frame, i))
+			break;
+	}
+	return NULL;
 }

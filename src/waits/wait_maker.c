@@ -207,6 +207,8 @@ static void classify(struct draft *draft)
 	const struct wait_rule *by_kernel = wait_rules_for_kernel_function(thread->kernel_function);
 	const struct wait_rule *by_stack = thread->stack ? thread->stack->rule : NULL;
 
+	if (thread->stack && !by_stack && by_call && by_call->subject == SUBJECT_FUTEX)
+		by_stack = wait_rules_for_futex(thread->stack->stack);
 	draft->wait.call = call ? call : thread->kernel_function;
 	/* A stopped thread still shows the system call that the signal has interrupted. */
 	if (thread->state == 'T' || thread->state == 't' || (by_kernel && by_kernel->kind == WAIT_STOPPED)) {

@@ -12,6 +12,24 @@ from terminal import Terminal
 
 ATTEMPTS = 3
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
+PYTHON_THREADS = """
+import concurrent.futures, ctypes, queue, sys, threading, time
+ctypes.CDLL(None).prctl(15, sys.argv[1].encode(), 0, 0, 0)  # PR_SET_NAME
+lock = threading.Lock()
+def post():
+    with lock:
+        time.sleep(1000)
+def serve(wait):
+    wait()
+for wait in (queue.Queue().get, queue.SimpleQueue().get, threading.Event().wait, threading.Semaphore(0).acquire):
+    threading.Thread(target=serve, args=(wait,)).start()
+pool = concurrent.futures.ThreadPoolExecutor()
+pool.submit(int).result()
+for _ in range(3 * (sys.argv[1] == "contended")):
+    threading.Thread(target=post).start()
+print(flush=True)
+threading.Event().wait()
+"""
 
 
 def first(records):
@@ -109,6 +127,13 @@ class Staged(Asks):
         pid = self.stage("cache", "leak")
         self.ask({"auditor": self.finds("lock", ("exporter", "hot_loop"), object="ledger_lock"),
                   "cache": self.finds("memory-growth", pid=pid, next=f"pfmtop profile -e page-faults -p {pid}")}, 2.5)
+
+    def test_python_threads_that_wait_for_a_lock_and_for_work(self):
+        (self.folder / "app.py").write_text(PYTHON_THREADS)
+        for name in ("contended", "idle"):
+            self.start("/usr/bin/python3", "app.py", name).stdout.readline()
+        self.ask({"contended": self.finds("lock", object="a Python lock", function="post", threads=2),
+                  "idle": self.finds_nothing}, 2.2)
 
     def test_idle_servers_have_no_finding(self):
         for start in (self.start_java, self.start_go, self.start_postgres, self.start_nginx, self.start_redis):

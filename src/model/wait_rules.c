@@ -69,6 +69,8 @@ static const struct wait_rule stack_functions[] = {
 	{ "pg_advisory_lock* pg_advisory_xact_lock* ", WAIT_LOCK, .object = "an advisory lock" },
 	{ "ProcSleep ", WAIT_LOCK, .object = "a database lock (ProcSleep)" },
 	{ "ObjectMonitor::enter* ObjectMonitor::EnterI* ", WAIT_LOCK, .object = "a Java monitor" },
+	{ "java.*.ReentrantLock.lock* java.*.ReentrantReadWriteLock?*Lock.lock* java.*.StampedLock.*Lock* ", WAIT_LOCK,
+	  .object = "a Java lock" },
 	{ "take_gil PyEval_RestoreThread ", WAIT_LOCK, .subject = SUBJECT_INTERPRETER_LOCK,
 	  "Python's interpreter lock" },
 	{ "*pthread_rwlock_*lock* *pthread_mutex_*lock* *lll_lock_wait* runtime.lock runtime.lock2 "

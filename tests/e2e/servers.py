@@ -138,8 +138,8 @@ class Servers:
                             "CGO_ENABLED": "0"})
         self.assertEqual(b"ready\n", self.start("./goserver").stdout.readline())
 
-    def start_java(self):
+    def start_java(self, source=JAVA):
         self.need_program("javac")
-        (self.folder / "Server.java").write_text(JAVA)
+        (self.folder / "Server.java").write_text(source)
         subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "Server.java"], cwd=self.folder, check=True)
         self.assertEqual(b"ready\n", self.start("java", "-XX:-UsePerfData", "Server").stdout.readline())

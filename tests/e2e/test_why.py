@@ -30,6 +30,18 @@ for _ in range(3 * (sys.argv[1] == "contended")):
 print(flush=True)
 threading.Event().wait()
 """
+JAVA_THREADS = """
+public class Server {
+    static final java.util.concurrent.locks.Lock lock = new java.util.concurrent.locks.ReentrantLock();
+    static void post() { lock.lock(); }
+    public static void main(String[] words) {
+        lock.lock();
+        for (int i = 0; i < 2; i++)
+            new Thread(Server::post).start();
+        System.out.println("ready");
+    }
+}
+"""
 
 
 def first(records):
@@ -128,18 +140,26 @@ class Staged(Asks):
         self.ask({"auditor": self.finds("lock", ("exporter", "hot_loop"), object="ledger_lock"),
                   "cache": self.finds("memory-growth", pid=pid, next=f"pfmtop profile -e page-faults -p {pid}")}, 2.5)
 
-    def test_python_threads_that_wait_for_a_lock_and_for_work(self):
+    def test_python_and_java_threads_that_wait_for_a_lock(self):
         (self.folder / "app.py").write_text(PYTHON_THREADS)
         for name in ("contended", "idle"):
             self.start("/usr/bin/python3", "app.py", name).stdout.readline()
+        self.start_java(JAVA_THREADS)
         self.ask({"contended": self.finds("lock", object="a Python lock", function="post", threads=2),
+                  "java": self.finds("lock", object="a Java lock", function="Server.post", threads=2),
                   "idle": self.finds_nothing}, 2.2)
 
     def test_idle_servers_have_no_finding(self):
         for start in (self.start_java, self.start_go, self.start_postgres, self.start_nginx, self.start_redis):
             start()
         self.start("psql", stdin=subprocess.PIPE)
-        self.ask(dict.fromkeys(("nginx", "postgres", "redis-server", "java", "goserver"), self.finds_nothing), 2.2)
+
+        def check_go(records):
+            self.assertEqual([], records.of("finding"))
+            self.assertEqual({"deadlock", "lock"}, {row["kind"] for row in records.of("check", result="not-checked")})
+            self.assertIn("goroutine", records.one("check", kind="lock")["message"])
+        self.ask({**dict.fromkeys(("nginx", "postgres", "redis-server", "java"), self.finds_nothing),
+                  "goserver": check_go}, 2.2)
 
     def test_postgresql_with_a_pile_up_on_a_row(self):
         self.start_postgres()

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/text.h"
 #include "src/base/u64.h"
 
 enum {
@@ -394,6 +395,26 @@ const struct thread_evidence *evidence_find_thread(const struct evidence *eviden
 	const struct thread_sums *sums = id_map_find(&evidence->waits.by_tid, tid);
 
 	return sums ? find_by_serial(evidence, sums->key.row) : NULL;
+}
+
+static void look_for_go(void *is_found, uint64_t serial, const struct thread_waits *thread)
+{
+	for (size_t i = 0; thread && i < thread->count; i++) {
+		const struct wait_stack *stack = thread->shares[i].wait->stack;
+
+		if (stack && stack->depth && stack->frames[0].function &&
+		    text_after(stack->frames[0].function, "runtime.futex"))
+			*(bool *)is_found = true;
+	}
+}
+
+bool evidence_is_of_go(const struct evidence *evidence)
+{
+	bool is_found = false;
+
+	if (evidence->last->processes.count <= FEW_PROCESSES)
+		waits_each_change(NULL, evidence->last->waits, look_for_go, &is_found);
+	return is_found;
 }
 
 unsigned evidence_count_unread(const struct evidence *evidence)

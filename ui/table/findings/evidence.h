@@ -88,5 +88,7 @@ double evidence_kind_ns(const struct thread_evidence *thread, enum wait_kind kin
 double evidence_mean(struct mean mean);
 /* NULL if the thread has been idle, or is outside the target. */
 const struct thread_evidence *evidence_find_thread(const struct evidence *evidence, pid_t tid);
+/* Whether the target is a few processes, of which one is a Go program. */
+bool evidence_is_of_go(const struct evidence *evidence);
 /* How many threads have not been read at all, or were blocked for most of the time without a reading. */
 unsigned evidence_count_unread(const struct evidence *evidence);

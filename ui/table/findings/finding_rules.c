@@ -402,6 +402,10 @@ static const char *obstacle_to(enum finding_kind kind, const struct evidence *ev
 	switch (kind) {
 	case FINDING_DEADLOCK:
 	case FINDING_LOCK:
+		return evidence->has_close_waits && evidence_is_of_go(evidence)
+		               ? "a goroutine that waits for a mutex or a channel has no thread to read; see Go's own "
+		                 "mutex and block profiles"
+		               : obstacle_to_waits(evidence);
 	case FINDING_DISK:
 		return obstacle_to_waits(evidence);
 	case FINDING_THROTTLED:

@@ -17,7 +17,6 @@
 enum {
 	TOLD_CALLERS = 2,
 	TOLD_CHILDREN = 4,
-	FEW_PROCESSES = 8, /* Among more, some always wait for a peer or a child, which is not worth a remark. */
 };
 
 _Static_assert((int)FINDING_TEXT_SIZE == (int)WAIT_TEXT_SIZE, "wait_text adds to the same texts");
@@ -481,6 +480,7 @@ void finding_text_brief(const struct finding *finding, char text[FINDING_TEXT_SI
 
 /*
  * Waits for a peer, for a child and for a signal to go on are no finding, but may be all that a stalled program does.
+ * Among many processes some always wait so, which is not worth a remark.
  */
 static void remark_on_longest_wait(const struct evidence *evidence, char text[FINDING_TEXT_SIZE])
 {

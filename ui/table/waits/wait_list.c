@@ -7,11 +7,6 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 
-enum {
-	/* Among more processes than this, one that never runs is idle even in a wait for a peer or a child. */
-	FEW_PROCESSES = 8
-};
-
 /* A thread is idle if all but its waits for work takes less than this share of its time. */
 static const double busy_share = 0.01;
 static const double tiny_share = 0.005;
@@ -73,6 +68,7 @@ static enum activity activity_of(const struct wait_sums *sums, const struct thre
 			*(kind == WAIT_NETWORK || kind == WAIT_PIPE || kind == WAIT_CHILD ? &for_others_ns
 			                                                                  : &busy_ns) += sum->ns;
 	}
+	/* Among many processes, one that never runs is idle even in a wait for a peer or a child. */
 	if (has_run || sums->most_processes <= FEW_PROCESSES)
 		busy_ns += for_others_ns;
 	return busy_ns >= busy_share * thread->wall_ns ? THREAD_BUSY

@@ -6,6 +6,10 @@
 #include "src/model/wall_time.h"
 #include "ui/table/waits/run_samples.h"
 
+enum {
+	FEW_PROCESSES = 8 /* Up to so many are taken for one program, and more for a machine. */
+};
+
 struct wait_sum {
 	struct wait *wait; /* Retained. */
 	const char *object; /* A retained shared text, as in `struct wall_part`; or NULL. */

@@ -112,6 +112,17 @@ static void read_waits(struct source_commands *requests, const struct wait_reque
 		post_refusal(requests, UPDATE_REPLY, request->id, &why);
 }
 
+static void measure_calls(struct source_commands *requests, const struct command *command)
+{
+	requests->first_call_request = NULL;
+	if (command->call_request)
+		begin_probing(requests, command->call_request, NULL);
+	else
+		probing_end(&requests->builder->probing);
+	event_list_release(command->events);
+	free(command->call_request);
+}
+
 void source_commands_obey(struct source_commands *requests, const struct command *command)
 {
 	struct snapshot_builder *builder = requests->builder;
@@ -155,13 +166,7 @@ void source_commands_obey(struct source_commands *requests, const struct command
 			sampler_restart(builder->profiling.sampler);
 		break;
 	case COMMAND_MEASURE_CALLS:
-		requests->first_call_request = NULL;
-		if (command->call_request)
-			begin_probing(requests, command->call_request, NULL);
-		else
-			probing_end(&builder->probing);
-		event_list_release(command->events);
-		free(command->call_request);
+		measure_calls(requests, command);
 		break;
 	case COMMAND_READ_WAITS:
 		read_waits(requests, &command->wait_request);

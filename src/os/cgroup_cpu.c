@@ -105,12 +105,14 @@ bool cgroup_cpu_read_throttling(const struct cgroup_cpu *cpu, const char *path, 
 		return false;
 	const char *periods = strstr(text, "\nnr_throttled ");
 	const char *time = strstr(text, time_key);
+	const char *all_periods = strstr(text, "nr_periods ");
 
-	if (periods && time)
+	if (periods && time && all_periods)
 		*throttling = (struct cgroup_throttling){ strtoull(strchr(periods, ' '), NULL, 10),
 			                                  strtoull(strchr(time, ' '), NULL, 10) *
-			                                          (cpu->is_v1 ? 1 : NS_PER_US) };
-	return periods && time;
+			                                          (cpu->is_v1 ? 1 : NS_PER_US),
+			                                  strtoull(strchr(all_periods, ' '), NULL, 10) };
+	return periods && time && all_periods;
 }
 
 double cgroup_cpu_wall_ns(struct cgroup_quota quota, struct cgroup_throttling gain, bool *is_estimate)

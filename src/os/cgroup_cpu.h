@@ -20,6 +20,7 @@ struct cgroup_quota {
 struct cgroup_throttling {
 	uint64_t periods; /* The periods in which the quota ran out. */
 	uint64_t ns; /* The throttled time, summed over the CPUs. */
+	uint64_t all_periods; /* The periods that have ended while the cgroup had work. */
 };
 
 /* Finds the controller's mount in `mountinfo`, the text of /proc/self/mountinfo, which this overwrites. */

@@ -32,9 +32,9 @@ static int set_up(void **state)
 	f->builder.request = &f->request;
 	f->process.stats = &f->builder;
 	f->process.is_tree = true;
-	f->process.sites = (struct site_set){
-		SITES, .roles = { [ENTRY] = { 1, 0, 0 }, [RETURN] = { 0, 1, 0 }, [TAIL_CALL] = { 0, 1, 1 } }
-	};
+	f->process.sites = (struct site_set){ SITES, .roles = { [ENTRY] = { .enters = 1 },
+		                                                [RETURN] = { .exits = 1 },
+		                                                [TAIL_CALL] = { .exits = 1, .is_tail_call = 1 } } };
 	for (size_t i = 0; i < SITES; i++)
 		f->process.sites.sites[i].file_fd = -1;
 	for (size_t i = 0; i < COUNT_OF(f->threads); i++) {

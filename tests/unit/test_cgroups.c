@@ -101,7 +101,7 @@ static void write_cgroup(const struct cgroup_cpu *cpu, const char *path, int quo
 		           quota_ms ? alloc_format("%d000 100000\n", quota_ms) : alloc_string("max 100000\n"));
 	}
 	write_file(cpu, path, "cpu.stat",
-	           alloc_format("nr_periods 99\nnr_throttled %d\nthrottled_%s %d000%s\n", periods,
+	           alloc_format("nr_periods %d\nnr_throttled %d\nthrottled_%s %d000%s\n", periods, periods,
 	                        cpu->is_v1 ? "time" : "usec", throttled_ms, cpu->is_v1 ? "000" : ""));
 }
 
@@ -146,10 +146,16 @@ static void check_limits(bool is_v1)
 	write_cgroup(&watch.cpu, "/pod", 20, 15, 1200);
 	assert_limit(&watch, "/pod/app",
 	             (struct cgroup_limit){ .owner = "/pod", .quota = 0.2, .throttled_share = 0.8 });
+	/* A period that ends together with an interval falls now into this one, and now into the next. */
+	for (int periods = 24; periods <= 35; periods += 11) {
+		write_cgroup(&watch.cpu, "/pod", 20, periods, 80 * periods);
+		assert_limit(&watch, "/pod/app",
+		             (struct cgroup_limit){ .owner = "/pod", .quota = 0.2, .throttled_share = 0.8 });
+	}
 	/* Four CPUs use up 20 ms in 5 ms, and are then throttled for 95 ms each. */
-	write_cgroup(&watch.cpu, "/pod", 20, 25, 1200 + 10 * 4 * 95);
+	write_cgroup(&watch.cpu, "/pod", 20, 45, 2800 + 10 * 4 * 95);
 	assert_limit(&watch, "/pod/app", (struct cgroup_limit){ NULL, "/pod", 0.2, 0.95, true });
-	write_cgroup(&watch.cpu, "/pod", 0, 25, 0);
+	write_cgroup(&watch.cpu, "/pod", 0, 45, 0);
 	write_cgroup(&watch.cpu, "/pod/app", 50, 4, 200);
 	assert_limit(&watch, "/pod/app",
 	             (struct cgroup_limit){ .owner = "/pod/app", .quota = 0.5, .throttled_share = 0.2 });

@@ -82,7 +82,7 @@ static struct quota_home *find_home(struct quota_watch *watch, const char *path,
 
 /* The share of the time since the last reading for which the level's own quota has throttled it. */
 static void read_throttling(const struct quota_watch *watch, struct quota_level *level, uint64_t begin_ns,
-                            uint64_t now_ns)
+                            uint64_t now_ns, double last_share)
 {
 	struct cgroup_throttling before = level->throttling;
 	bool had_reading = level->read_ns > 0;
@@ -93,10 +93,22 @@ static void read_throttling(const struct quota_watch *watch, struct quota_level 
 	if (!level->read_ns || level->throttling.ns < before.ns || (!had_reading && level->throttling.ns > 0))
 		return;
 	struct cgroup_throttling gain = { delta_u64(before.periods, level->throttling.periods),
-		                          level->throttling.ns - before.ns };
+		                          level->throttling.ns - before.ns,
+		                          delta_u64(before.all_periods, level->throttling.all_periods) };
+	double span_ns = (double)max_u64(now_ns - begin_ns, 1);
+	double periods_ns = (double)(gain.all_periods * level->quota.period_ns);
 
-	level->throttled_share = fmin(
-		cgroup_cpu_wall_ns(level->quota, gain, &level->is_estimate) / (double)max_u64(now_ns - begin_ns, 1), 1);
+	/*
+	 * The kernel books a period's throttling when the period ends. While the throttling goes on, the gain is
+	 * therefore that of the periods that have ended in the interval, which can be one more or one fewer than fit
+	 * into it.
+	 */
+	if (last_share > 0 && fabs(periods_ns - span_ns) < 1.1 * (double)level->quota.period_ns)
+		span_ns = periods_ns;
+	level->is_estimate = span_ns == 0;
+	level->throttled_share =
+		span_ns == 0 ? last_share
+			     : fmin(cgroup_cpu_wall_ns(level->quota, gain, &level->is_estimate) / span_ns, 1);
 }
 
 static void read_level(const struct quota_watch *watch, struct quota_level *level, bool has_its_turn, uint64_t begin_ns,
@@ -104,6 +116,7 @@ static void read_level(const struct quota_watch *watch, struct quota_level *leve
 {
 	bool may_be_throttled = level->is_active || level->throttled_share != 0 ||
 	                        (level->quota.quota_ns && !watch->sees_all_processes);
+	double last_share = level->throttled_share;
 
 	level->throttled_share = 0;
 	level->is_estimate = false;
@@ -111,7 +124,7 @@ static void read_level(const struct quota_watch *watch, struct quota_level *leve
 		return;
 	level->has_quota_reading = cgroup_cpu_read_quota(&watch->cpu, level->path, &level->quota);
 	if (level->quota.quota_ns)
-		read_throttling(watch, level, begin_ns, now_ns);
+		read_throttling(watch, level, begin_ns, now_ns, last_share);
 	else
 		level->read_ns = 0;
 }

@@ -44,9 +44,9 @@ bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, co
 	if ((machine != EM_AARCH64 && machine != EM_X86_64 && machine != EM_386) ||
 	    capstone->open(machine == EM_AARCH64 ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &capstone->handle) != CS_ERR_OK) {
 		dlclose(capstone->library);
-		return error_set(
-			why,
-			"only x86 and AArch64 can be disassembled; see its hot lines with pfmtop profile --by line");
+		error_set(why,
+		          "only x86 and AArch64 can be disassembled; see its hot lines with pfmtop profile --by line");
+		return false;
 	}
 	disassembly->instruction = alloc_check(capstone->make_instruction(capstone->handle));
 	disassembly->bytes = alloc_zeroed(function->size, 1);
@@ -88,7 +88,9 @@ const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
 	cs_insn *instruction = disassembly->instruction;
 
 	/* capstone 4 takes some AVX-512 instructions for others of another length. */
-	return disassembly->capstone.decode(disassembly->capstone.handle, &next, &left, &address, instruction) &&
+	return instruction &&
+	                       disassembly->capstone.decode(disassembly->capstone.handle, &next, &left, &address,
+	                                                    instruction) &&
 	                       (!length || length == instruction->size)
 	               ? instruction
 	               : NULL;

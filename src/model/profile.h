@@ -127,7 +127,7 @@ struct profile {
 	uint64_t calls; /* With `sampling.during`: how many calls the samples are from. */
 	/* How many stacks DWARF unwinding could check, and how many of those reached their outermost frame. */
 	uint64_t unwound_stacks, whole_stacks;
-	uint64_t late_stacks; /* The whole stacks that have LATE_CALLERS_NAME. */
+	uint64_t late_stacks; /* The stacks with LATE_CALLERS_NAME, or with Python's frames of another moment. */
 	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */
 	double estimated_ns; /* If waits are polled: the part of all weight that was divided up by samples or readings.
 	                      */

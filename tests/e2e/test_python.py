@@ -142,6 +142,14 @@ class PythonAsUser(Planted, Case):
                        for row in rows)
         self.waits("-p", self.play("short_calls", "long_calls").pid, until=waits_for_lock)
 
+    def test_callers_that_are_shared_out_make_the_totals_estimates(self):
+        self.need_counters()
+        for scene, is_right in (("short_calls", lambda pct: pct > 50), ("squeezer", lambda pct: pct < 1)):
+            process = self.play(scene)
+            wait_until(lambda: is_right(self.profile("--duration", "0.7", "-p", process.pid)
+                                        .one("profile")["late_stacks_pct"] or 0))
+            process.kill()
+
     def test_an_unknown_version_says_so(self):
         program = Path(shutil.copy(Path(self.python).resolve(), self.folder / "python3.99"))
         symbol = re.search(r": (\w+) .* Py_Version", tool("readelf", "-W", "--dyn-syms", program))

@@ -154,14 +154,11 @@ static void find_callchain(struct profile_builder *builder, struct process_entry
 		callchain->completeness = callchain->ends_at_start ? STACK_COMPLETE : STACK_BROKEN;
 	if (builder->stack_bounds)
 		stack_bounds_learn(builder->stack_bounds, record->tid, sample, callchain);
-	if (has_own_frames)
-		runtime_process_add_frames(&process->runtimes,
-		                           &(struct runtime_stack){ sample, callchain, builder->registers, record->tid,
-		                                                    .time_ns = record->time_ns });
-	builder->tree.profile->late_stacks +=
-		late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain)
-			? samples_in(record)
-			: 0;
+	struct runtime_stack stack = { sample, callchain, builder->registers, record->tid, .time_ns = record->time_ns };
+	bool is_late = has_own_frames && runtime_process_add_frames(&process->runtimes, &stack) == RUNTIME_INFERRED;
+
+	is_late |= late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
+	builder->tree.profile->late_stacks += is_late ? samples_in(record) : 0;
 }
 
 static void add_user_frames(struct profile_builder *builder, struct process_entry *process,

@@ -321,7 +321,7 @@ static enum runtime_outcome add_sampled_frames(struct python_process *python, co
 	      reading ? (struct known_frames){ reading->frames, reading->depth, match.inner, .outer = match.outer }
 	              : (struct known_frames){ 0 },
 	      false);
-	return RUNTIME_READ;
+	return match.is_inferred ? RUNTIME_INFERRED : RUNTIME_READ;
 }
 
 static bool is_anchor_in_stack(const void *context, uint64_t address)

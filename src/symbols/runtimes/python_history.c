@@ -370,6 +370,8 @@ struct python_match python_history_match(struct python_history *history, const s
 
 	if (needs_proof && !is_same_call)
 		keep_agreed(&found, may_differ ? FEWEST_TO_AGREE : 1, &match);
+	for (size_t i = 0; i < found.count && !needs_proof && !is_same_call; i++)
+		match.is_inferred |= found.readings[i]->functions_hash != chosen->functions_hash;
 	return match;
 }
 
@@ -411,5 +413,5 @@ struct python_match python_history_stand_in(struct python_history *history, stru
 		return (struct python_match){ 0 };
 	best->credit--;
 	*sample = blank;
-	return (struct python_match){ best, .inner = best->depth };
+	return (struct python_match){ best, .inner = best->depth, .is_inferred = true };
 }

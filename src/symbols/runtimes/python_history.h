@@ -38,6 +38,7 @@ struct python_sample {
 struct python_match {
 	const struct python_reading *reading; /* Or NULL. It is valid until the history next changes. */
 	size_t inner, outer; /* How many of its innermost and of its outermost frames hold for the sample. */
+	bool is_inferred; /* The sample may have had other callers: only the shares over many samples are right. */
 };
 
 /* Which native function the samples of one line or one instruction of Python have been in. */

@@ -45,6 +45,7 @@ struct runtime_stack {
 enum runtime_outcome {
 	RUNTIME_NATIVE, /* The chain follows from the native stack alone. */
 	RUNTIME_READ,
+	RUNTIME_INFERRED, /* A sample has got the frames of another moment, which may not be its own. */
 	RUNTIME_NOT_READ, /* The frames of a blocked thread could not be had. */
 };
 

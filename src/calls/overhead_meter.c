@@ -74,7 +74,7 @@ void overhead_meter_charge(struct probed_thread *thread, struct probe_overhead *
 		(double)delta_u64(charged->cpu_ns + charged->unprobed_cpu_ns, usage->cpu_ns + usage->unprobed_cpu_ns);
 
 	switches_ns = fmin(switches_ns, 1.5 * cpu_ns);
-	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) + switches_ns +
+	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) + switches_ns + meter->slowed_ns +
 	                 probe_overhead_of_sampling(overhead, cpu_ns);
 
 	meter->time.hits += delta_u64(charged->hits, usage->hits);
@@ -85,6 +85,7 @@ void overhead_meter_charge(struct probed_thread *thread, struct probe_overhead *
 	overhead_meter_add_cost(thread, cost_ns);
 	meter->charged_for_hits_ns = fmax(hits_ns, meter->charged_for_hits_ns);
 	meter->charged = *usage;
+	meter->slowed_ns = 0;
 }
 
 /*

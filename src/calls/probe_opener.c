@@ -70,7 +70,7 @@ static int open_with(struct probe_opener *opener, struct probed_thread *thread, 
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = opener->epoll_tag | (uint32_t)setup.tid };
 
-	thread->pace.is_sparing |= options->is_for_window;
+	thread->pace.is_sparing |= probed_process_spares_samples(thread->process);
 	stack_events_set_sampling(probe_group_stack_events(thread->probes), !thread->pace.is_sparing);
 	epoll_ctl(opener->epoll_fd, EPOLL_CTL_ADD, probe_group_fd(thread->probes), &interest);
 	opener->locked_memory->for_samples += probe_group_locked_bytes(thread->probes);

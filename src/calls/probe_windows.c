@@ -360,7 +360,13 @@ static void warn_of_overhead(struct probe_windows *windows, const struct probed_
 {
 	const struct probed_time *time = &thread->meter.time;
 
-	if (windows->budget == 0 && time->cost_ns > fmax(noteworthy_cost_ns, noteworthy_share * time->probed_ns))
+	if (slowed_code_matters(&thread->process->meter.slowed))
+		call_notices_post_once(
+			windows->notices, CALL_NOTICE_SLOWED_CODE,
+			"%s runs in the cache line of a breakpoint, where an AMD CPU can take twice as long for a "
+			"tight loop; use --probe uprobe as root, or measure the function's caller",
+			thread->task->name);
+	else if (windows->budget == 0 && time->cost_ns > fmax(noteworthy_cost_ns, noteworthy_share * time->probed_ns))
 		call_notices_post_once(
 			windows->notices, CALL_NOTICE_OVERHEAD,
 			"the probes take %s of the time of %s (%d); give --budget 10, or measure a function that is "

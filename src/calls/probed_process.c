@@ -68,11 +68,26 @@ static struct goroutine *goroutine_at(struct probed_process *process, uint64_t a
 	return goroutine;
 }
 
+void probed_process_take_copy(struct probed_thread *thread, struct perf_record *record)
+{
+	struct probed_process *process = thread->process;
+
+	if (thread->method == PROBE_BREAKPOINT && stack_events_cause(&record->sample) == COPIED_BY_CLOCK)
+		thread->meter.slowed_ns +=
+			slowed_code_take_sample(&process->meter.slowed, &process->sites, &record->sample);
+	call_trail_take_record(&thread->trail, record);
+}
+
+bool probed_process_spares_samples(const struct probed_process *process)
+{
+	return process->window.budget.window_ns > 0 && !slowed_code_matters(&process->meter.slowed);
+}
+
 /* Gives the thread's trail the copies of its stack up to a time. */
 static void follow_copies(struct probed_thread *thread, uint64_t until_ns)
 {
 	for (struct perf_record *record; (record = stack_copy_dequeue(&thread->copies, until_ns));)
-		call_trail_take_record(&thread->trail, record);
+		probed_process_take_copy(thread, record);
 }
 
 void probed_process_take_span(void *owner, struct blocked_span span)

@@ -10,6 +10,7 @@
 #include "src/calls/call_pairing.h"
 #include "src/calls/probe_budget.h"
 #include "src/calls/site_search.h"
+#include "src/calls/slowed_code.h"
 #include "src/calls/wake_timer.h"
 #include "src/os/task_acct.h"
 #include "src/perf/probes/inherited_probes.h"
@@ -20,6 +21,7 @@ struct thread_meter {
 	/* The last reading of the present probes, and how much of that has been charged. */
 	struct probe_usage usage, charged;
 	double charged_for_hits_ns;
+	double slowed_ns; /* What slowed_code has found since the thread was last charged. */
 	uint32_t sequence; /* probe_group_sequence() at the last reading. */
 	bool has_new_hits, was_running;
 	bool is_in_gap;
@@ -32,6 +34,7 @@ struct process_meter {
 	bool measures_some_threads;
 	uint64_t cpu_ns; /* The process's CPU time at the last reading. */
 	double gaps_cpu_ns; /* Its CPU time in gaps, less the part of its known threads. */
+	struct slowed_code slowed;
 
 	/* What its threads have been charged since the last reading: */
 	double cost_ns, max_thread_cost_ns, threads_cpu_ns;
@@ -131,6 +134,10 @@ struct probed_process {
 void probed_process_drain_thread(struct probed_thread *thread);
 /* Pairs one hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
 void probed_process_take_hit(struct probed_thread *thread, struct probe_hit *hit, const uint64_t missed[SITE_LIMIT]);
+/* Takes over a record of a thread's stack events, in the order of time. */
+void probed_process_take_copy(struct probed_thread *thread, struct perf_record *record);
+/* Whether the process is measured in windows, and can do without samples outside its long calls. */
+bool probed_process_spares_samples(const struct probed_process *process);
 /* Reads the scheduler's totals for the thread's wake_timer. */
 struct scheduler_reading probed_process_read_scheduler(const struct probed_thread *thread);
 /* The `on_blocked` of a thread's own probes, whose owner is the thread. */

@@ -143,7 +143,7 @@ static void follow_copies(struct probed_tree *tree, uint64_t until_ns)
 		struct probed_thread *thread = id_map_find(&tree->threads, record->tid);
 
 		if (thread)
-			call_trail_take_record(&thread->trail, record);
+			probed_process_take_copy(thread, record);
 		else
 			free(record);
 	}

@@ -104,7 +104,7 @@ static void poll_own_probes(struct poll_round *round, struct probed_thread *thre
 	struct sampling_need need =
 		poll_thread(round, thread, probe_group_sequence(thread->probes) / 2, stack_events_are_sampling(events));
 
-	thread->pace.is_sparing = need.switches_often || thread->process->window.budget.window_ns > 0;
+	thread->pace.is_sparing = need.switches_often || probed_process_spares_samples(thread->process);
 	stack_events_set_sampling(events, !thread->pace.is_sparing || need.runs_in_long_call);
 	round->is_of_use |= events && thread->pace.is_sparing && need.runs_in_long_call;
 }

@@ -14,15 +14,16 @@ from bench_helpers import running
 
 CALLED = "./called"
 SETTLING_SECONDS, MEASURED_SECONDS, TURN_SECONDS = 2.5, 5.0, 0.05
-CALLS = ("calls", "tiny")
+CALLS = ("calls", "tiny", "--summary")
 # The title, the workload, and pfmtop's arguments, in which IDLE stands for the id of the thread that makes no call.
 CASES = [("hot function", ("rounds", 0), CALLS),
          ("hot function, uprobes", ("rounds", 0), (*CALLS, "--probe", "uprobe")),
          ("hot in an unwatched thread, uprobes", ("rounds", 0), (*CALLS, "--probe", "uprobe", "-t", "IDLE")),
          ("a call in 50,000 turns of a loop", ("rounds", 50_000), CALLS),
+         ("a tight loop beside a breakpoint", ("tight", 2_000_000), ("calls", "count_up", "--slower-than", "1s")),
          ("200 light threads", ("rounds", 5_000, 200), CALLS),
          ("ping-pong, rare calls", ("pingpong", 10_000), CALLS),
-         ("ping-pong, slices of 1 ms", ("pingpong", 10_000), ("--every", "task-clock=1ms"))]
+         ("ping-pong, slices of 1 ms", ("pingpong", 10_000), ("--every", "task-clock=1ms", "--summary"))]
 
 
 def progress(load: subprocess.Popen) -> tuple[int, int]:
@@ -56,7 +57,7 @@ def measure(workload: tuple, arguments: tuple) -> str:
         target = () if "IDLE" in arguments else ("-p", load.pid)
         words = [load.pid if word == "IDLE" else word for word in arguments]
         marks = [[progress(load), progress(twin)]]
-        with running("./pfmtop", *words, *target, "--summary", "--format", "json") as monitor:
+        with running("./pfmtop", *words, *target, "--format", "json") as monitor:
             for seconds in (SETTLING_SECONDS, MEASURED_SECONDS):
                 take_turns((load, twin), seconds)
                 marks.append([progress(load), progress(twin)])

@@ -1,6 +1,7 @@
 """The budget of `pfmtop calls`: probes that are in place only part of the time, and their removal at --limit."""
 import csv
 import io
+from pathlib import Path
 
 from harness import PATIENCE, variants, wait_until
 from call_helpers import Probes
@@ -78,6 +79,15 @@ class Costs(Rounds):
         monitor = self.attach(work, "tiny", "--summary")
         self.until_windows(monitor)
         self.assertLess(self.total_of(monitor)["entries"], 1000)
+
+    def test_a_loop_in_the_cache_line_of_a_breakpoint_counts_as_cost_on_amd(self):
+        if "AuthenticAMD" not in Path("/proc/cpuinfo").read_text():
+            self.skipTest("expected: only the breakpoints of AMD's CPUs slow the code beside them")
+        work = self.busy_with("tight", 10 ** 7)
+        monitor = self.attach(work, "count_up", "--probe", "breakpoint")
+        self.until_windows(monitor)
+        self.assertLess(self.total_of(monitor)["entries"], 1000)
+        self.assertIn("in the cache line of a breakpoint", monitor.records.notices())
 
     def test_a_thread_pays_nothing_once_it_has_reached_the_limit(self):
         for method in self.methods:

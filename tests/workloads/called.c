@@ -327,6 +327,26 @@ static void *call_in_rounds(void *unused)
 	return unused;
 }
 
+/* Its loop shares a cache line with its entry and its exit. */
+KEPT __attribute__((aligned(64))) static void count_up(long turns)
+{
+	for (long turn = 0; turn < turns; turn++)
+		sink++;
+}
+
+/* A round is a call with NUMBER turns of a loop inside it. */
+static void *count_in_rounds(void *unused)
+{
+	for (;; rounds++)
+		count_up(number);
+	return unused;
+}
+
+static void keep_counting(void)
+{
+	report_rounds(count_in_rounds, 1);
+}
+
 static void keep_calling(void)
 {
 	report_rounds(call_in_rounds, second ? second : 1);
@@ -427,6 +447,7 @@ int main(int argc, char **argv)
 		{ "load", load },
 		{ "timed", time_calls },
 		{ "rounds", keep_calling },
+		{ "tight", keep_counting },
 		{ "pingpong", ping_pong },
 		{ "brief", be_brief },
 		{ "wander", wander_in_turn },

@@ -279,8 +279,11 @@ class Forms(Asks):
                             for found in run.of("finding")[:1]] for run in (live, replayed)))
         self.assertEqual(checks(live), checks(replayed))
         self.assertEqual(["pfmtop", "replay", "it's.db", "--view", "waits"], shlex.split(first(replayed)["next"]))
+        # The share is exact only if the waits were timed from the start of the span.
+        mark = "~" if "pct" in first(replayed)["estimated"] else ""
         self.assertRegex(self.run_pfmtop("replay", "it's.db", "-b").stdout,
-                         r"1\. 3 threads of waiting \(\d+\) wait for ledger_lock ~\d+% of the time, in post_entry.*\n"
+                         rf"1\. 3 threads of waiting \(\d+\) wait for ledger_lock {mark}\d+% of the time, "
+                         r"in post_entry.*\n"
                          r" +exporter \(\d+\) holds it.* hot_loop(.*\n)+ +Next: pfmtop replay(.*\n)+Ruled out: ")
         row, *_ = csv.DictReader(self.run_pfmtop("replay", "it's.db", "--format", "csv").stdout.splitlines())
         self.assertEqual(("finding", "lock", "exporter"), (row["type"], row["kind"], row["culprit_name"]))

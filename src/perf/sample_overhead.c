@@ -153,8 +153,8 @@ struct sample_overhead sample_overhead_measure(const struct sampling *sampling, 
 		                        PLAIN_SAMPLE_NS + (double)min_u64(layout->stack_bytes, USUAL_STACK_BYTES) /
 		                                                  COPIED_BYTES_PER_NS,
 		                        .record_ns = RECORD_NS, .inherit_ns = INHERIT_NS };
-	double plain_call_ns = sampling->of_syscalls ? time_one_syscall() : 0;
 
+	cost.plain_call_ns = sampling->of_syscalls ? time_one_syscall() : 0;
 	cost.sample_ns += layout->bare_buffer_bytes ? PLAIN_SAMPLE_NS : 0;
 	tracepoint_hold_add(hold, &sampling->event);
 	run_trial(sampling, layout, TOGGLED_PERIOD_NS, time_switches, &cost);
@@ -170,7 +170,7 @@ struct sample_overhead sample_overhead_measure(const struct sampling *sampling, 
 		run_trial(sampling, layout, UINT32_MAX, time_counted_syscalls, &cost);
 		run_trial(sampling, layout, 1, time_sampled_syscalls, &cost);
 		cost.sample_ns = fmax(cost.sample_ns - cost.hit_ns, LEAST_SYSCALL_COST_NS);
-		cost.hit_ns = fmax(cost.hit_ns - plain_call_ns, LEAST_SYSCALL_COST_NS);
+		cost.hit_ns = fmax(cost.hit_ns - cost.plain_call_ns, LEAST_SYSCALL_COST_NS);
 	}
 	return cost;
 }

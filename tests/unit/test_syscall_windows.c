@@ -2,7 +2,7 @@
 #include "src/profile/sampling/syscall_windows.h"
 #include "tests/unit/unit.h"
 
-static const struct sample_overhead cost = { .sample_ns = 1000, .hit_ns = 250 };
+static const struct sample_overhead cost = { .sample_ns = 1000, .hit_ns = 250, .plain_call_ns = 300 };
 
 /* One thread that has made this many calls, each of them a sample, in 20 ms on a CPU. */
 static struct sampled_process after_calls(double calls, double limit)
@@ -49,12 +49,23 @@ static void all_pause_for_a_hot_process_only_while_it_runs(void **state)
 
 static void a_window_stands_for_its_time_less_the_overhead(void **state)
 {
-	struct sampling_usage two_threads = syscall_windows_without_cost((struct sampling_usage){ 10, 20, 8 });
-	struct sampling_usage overestimated = syscall_windows_without_cost((struct sampling_usage){ 10, 10, 15 });
+	struct sampling_usage two_threads =
+		syscall_windows_without_cost((struct sampling_usage){ 10, 20, 8 }, &cost, 1);
+	struct sampling_usage overestimated =
+		syscall_windows_without_cost((struct sampling_usage){ 10, 10, 15 }, &cost, 1);
 
 	assert_float_equal((float)two_threads.wall_ns, 6, 0.001F);
 	assert_float_equal((float)two_threads.cpu_ns, 12, 0.001F);
 	assert_float_equal((float)overestimated.cpu_ns, 2, 0.001F);
+}
+
+static void costs_that_were_measured_on_a_slower_cpu_do_not_inflate_the_counts(void **state)
+{
+	/* With a period of 20, a call costs as much again as it takes. Here the CPU runs twice as fast as it did then.
+	 */
+	struct sampling_usage seen = syscall_windows_without_cost((struct sampling_usage){ 10, 10, 10 }, &cost, 20);
+
+	assert_float_equal((float)seen.cpu_ns, 5, 0.001F);
 }
 
 int main(void)
@@ -63,6 +74,7 @@ int main(void)
 		cmocka_unit_test(only_a_hot_process_with_few_long_lived_threads_gets_a_period),
 		cmocka_unit_test(all_pause_for_a_hot_process_only_while_it_runs),
 		cmocka_unit_test(a_window_stands_for_its_time_less_the_overhead),
+		cmocka_unit_test(costs_that_were_measured_on_a_slower_cpu_do_not_inflate_the_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

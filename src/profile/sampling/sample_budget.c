@@ -102,7 +102,7 @@ static void scale_window(struct sample_budget *budget, struct sampled_process *p
 	if (state->sampling.of_syscalls) {
 		seen.cost_ns = process->duty_cycle.in_phase.cost_ns +
 		               sample_cost_of_samples_ns(&state->cost, &process->counts);
-		seen = syscall_windows_without_cost(seen);
+		seen = syscall_windows_without_cost(seen, &state->cost, process->period);
 	}
 	double extra_weight =
 		duty_cycle_window_weight(&process->duty_cycle, seen, scales_by_cpu_time ? sampled_cpu_ns : 0);

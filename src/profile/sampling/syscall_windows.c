@@ -54,10 +54,17 @@ uint64_t syscall_windows_period(const struct sampled_process *process, unsigned 
 	               : 1;
 }
 
-struct sampling_usage syscall_windows_without_cost(struct sampling_usage seen)
+struct sampling_usage syscall_windows_without_cost(struct sampling_usage seen, const struct sample_overhead *cost,
+                                                   uint64_t period)
 {
 	double parallelism = fmax(seen.cpu_ns / fmax(seen.wall_ns, 1), 1);
+	/*
+	 * The CPU may have been slower when the costs were measured, as when its sibling was busy. The share that they
+	 * take of a loop of nothing but the quickest calls stays the same, and no program pays more.
+	 */
+	double call_cost_ns = cost->hit_ns + cost->sample_ns / fmax((double)period, 1);
+	double cost_ns = fmin(seen.cost_ns, seen.cpu_ns * call_cost_ns / (call_cost_ns + cost->plain_call_ns));
 
-	return (struct sampling_usage){ work_ns(seen.wall_ns, seen.cost_ns / parallelism),
-		                        .cpu_ns = work_ns(seen.cpu_ns, seen.cost_ns) };
+	return (struct sampling_usage){ work_ns(seen.wall_ns, cost_ns / parallelism),
+		                        .cpu_ns = work_ns(seen.cpu_ns, cost_ns) };
 }

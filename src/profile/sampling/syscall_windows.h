@@ -17,4 +17,5 @@ bool syscall_windows_must_all_pause(const struct sampled_processes *processes);
 /* How many calls each sample of the process's next window is to stand for. `chance` is any random number. */
 uint64_t syscall_windows_period(const struct sampled_process *process, unsigned long chance);
 /* A window's usage without the overhead, which made the process's calls slower than they are unobserved. */
-struct sampling_usage syscall_windows_without_cost(struct sampling_usage seen);
+struct sampling_usage syscall_windows_without_cost(struct sampling_usage seen, const struct sample_overhead *cost,
+                                                   uint64_t period);

@@ -9,6 +9,9 @@ import zlib
 
 DATA = random.Random(1).randbytes(30_000)
 libc = ctypes.CDLL(None)
+M_TRIM_THRESHOLD = -1
+# Otherwise zlib's memory may go back to the kernel after each call, which can take a third of the time.
+libc.mallopt(M_TRIM_THRESHOLD, 1 << 30)
 
 
 def spin(rounds):

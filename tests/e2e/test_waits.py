@@ -210,6 +210,11 @@ class Edges(Scenes):
 
 @variants(root=False)
 class WaitsView(Scenes, Opens):
+    def test_a_wait_that_has_not_been_read_yet_is_shown_as_unknown(self):
+        work = self.stage("chain")
+        self.settle(work.pid, "first", "second")
+        self.open("-p", work.pid, "-d", "1000").expect(r"MOSTLY IN(.*\n)+ *\d+ .*waiting .* 0 +-(  |$)")
+
     def test_from_the_tasks_to_the_head_of_a_chain_and_back_in_time(self):
         work = self.stage("chain", "idle=3")
         self.settle(work.pid, "first", "second", "worker")

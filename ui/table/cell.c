@@ -84,6 +84,8 @@ void cell_to_text(struct cell cell, char *text, size_t size)
 		(cell.is_change ? number_format_change : number_format_count)(number, cell.count, cell.unit);
 	else if (cell.kind == CELL_FLAG)
 		strcpy(number, cell.count.number != 0 ? "yes" : "no");
+	else if (cell.kind == CELL_UNKNOWN)
+		strcpy(number, "-");
 	text_copy_clean(text, size, cell.text ? cell.text : number);
 	cell_free(&cell);
 }

@@ -12,6 +12,7 @@ enum cell_kind {
 	CELL_NULL, /* The field does not apply to this row: JSON has null. */
 	CELL_NUMBER, /* JSON has null, and people see "-", unless the count is known. */
 	CELL_TEXT,
+	CELL_UNKNOWN, /* Text that is not known: JSON has null, and people see "-". */
 	CELL_FLAG,
 	CELL_LIST,
 	CELL_OBJECT,

@@ -198,8 +198,11 @@ static struct cell read_main_wait(const struct table_column *column, const void 
 	const struct task_line *line = row;
 	struct main_wait wait = wall_time_main_wait(line->snapshot, line->process, line->row);
 
-	return cell_or_null(wait.is_known,
-	                    cell_format("%s%s", wait.is_estimate ? "~" : "", wait_kind_names[wait.kind]));
+	if (wait.is_known)
+		return cell_format("%s%s", wait.is_estimate ? "~" : "", wait_kind_names[wait.kind]);
+	bool can_wait = line->row->task.life == ROW_LIVE && (line->row->task.kind == ROW_THREAD || line->row->process);
+
+	return (struct cell){ .kind = can_wait ? CELL_UNKNOWN : CELL_NULL };
 }
 
 COLUMN_READER(read_state, cell_or_null(task_of(row)->state, cell_format("%c", task_of(row)->state)));

@@ -77,6 +77,12 @@ class Policies(Profiles):
         self.assertGreater(records.one("profile")["stopped_ns"], 3 * 200e6)
         self.assertGreater(records.one("profile")["missed_pct"], 80)
 
+    def test_each_thread_counts_as_stopped_during_the_budget_s_pauses(self):
+        records = self.profile("--on-full", "stop", "--entries", 20, "--follow", "exact", "--budget", 0.01, "--",
+                               self.hot, "together", 100, 12)
+        # Each thread runs for 100 ms, of which a batch covers 20.
+        self.assertGreater(records.one("profile")["stopped_ns"], 12 * 60e6)
+
     def away_for_many_faults(self, *arguments):
         work = self.workload()
         work.warm_thread("toucher")

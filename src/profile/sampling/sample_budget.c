@@ -67,6 +67,20 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 		process->delayed_until_ns = clock_now() + min_pause_ns;
 }
 
+/* The buffers whose stopped time no event counts: all during a pause, and after it those that had a full batch. */
+static size_t count_stopped_buffers(const struct sample_budget *budget, const struct sampled_process *process)
+{
+	const struct sampler_state *state = budget->state;
+	size_t count = 0;
+
+	if (process->duty_cycle.phase == PHASE_PAUSE && budget->has_paused)
+		return max_u64(is_all_cpus(budget, process) ? state->cpus.count : process->sources.count, 1);
+	if (state->sampling.on_full == ON_FULL_STOP)
+		VECTOR_EACH (const struct sample_source, source, &process->sources)
+			count += !source->event && sample_source_is_stopped(source, state);
+	return count;
+}
+
 static void add_usage(struct sample_budget *budget, struct sampled_process *process, struct sampling_usage usage)
 {
 	struct buffer_counts *counts = &budget->state->status.counts;
@@ -85,8 +99,7 @@ static void add_usage(struct sample_budget *budget, struct sampled_process *proc
 	/* Pausing one light process among many busy ones does not make the whole profile an estimate. */
 	budget->has_paused |= is_paused && (budget->state->sampling.off_cpu || budget->state->sampling.of_syscalls ||
 	                                    budget->paused_cpu_ns >= min_reported_pause_share * budget->cpu_ns);
-	if (is_paused && budget->has_paused)
-		counts->stopped_ns += (uint64_t)usage.wall_ns;
+	counts->stopped_ns += (uint64_t)usage.wall_ns * count_stopped_buffers(budget, process);
 }
 
 /* Ends a window, and weights its samples to stand for the pauses too. Its events must be off and its rings drained. */

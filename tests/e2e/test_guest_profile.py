@@ -60,10 +60,12 @@ class GuestProfile(GuestCase):
     def test_without_a_target_each_cpu_is_sampled(self):
         work = "(until [ -e profiled ]; do ./hot sort 300; done) &"
         # The clock comes first: the slow interrupts of emulated cycles make the kernel lower its highest sample rate.
+        # pfmtop is sampled too, and in the first second its own start can outdo the workload.
         plugged, everything, refused = self.boot(
             f"echo 0 >{ONLINE}; (sleep 0.3; echo 1 >{ONLINE}; sleep 0.6; ./workload 'pin 1' 'spin 200') & "
             f"{PROFILE} -e cpu-clock --stacks fp -C all -d 250ms -n 8 --by thread",
-            f"{work} {PROFILE} -n 1; : >profiled; wait", as_user("./pfmtop profile -b -C 0; echo $?"), cpus=2)
+            f"{work} {PROFILE} --duration 4s; : >profiled; wait",
+            as_user("./pfmtop profile -b -C 0; echo $?"), cpus=2)
         records = Records.parse(everything)
         self.assertEqual(("cycles", 2, 2), fields(records, "event", "cpus", "cpus_sampled"))
         self.assertEqual(0, records.one("end")["threads"])  # No engine for tasks was started.

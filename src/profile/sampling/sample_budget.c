@@ -71,14 +71,17 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 static size_t count_stopped_buffers(const struct sample_budget *budget, const struct sampled_process *process)
 {
 	const struct sampler_state *state = budget->state;
+	const struct vector *sources = is_all_cpus(budget, process) ? &state->cpus : &process->sources;
+	bool is_paused = process->duty_cycle.phase == PHASE_PAUSE && budget->has_paused;
 	size_t count = 0;
 
-	if (process->duty_cycle.phase == PHASE_PAUSE && budget->has_paused)
-		return max_u64(is_all_cpus(budget, process) ? state->cpus.count : process->sources.count, 1);
-	if (state->sampling.on_full == ON_FULL_STOP)
-		VECTOR_EACH (const struct sample_source, source, &process->sources)
-			count += !source->event && sample_source_is_stopped(source, state);
-	return count;
+	if (!is_paused && state->sampling.on_full != ON_FULL_STOP)
+		return 0;
+	VECTOR_EACH (const struct sample_source, source, sources)
+		count +=
+			!source->has_gone && (is_paused || (!source->event && sample_source_is_stopped(source, state)));
+	/* A pause must show even if the last thread has gone, since it marks the profile as scaled. */
+	return is_paused && count == 0 ? 1 : count;
 }
 
 static void add_usage(struct sample_budget *budget, struct sampled_process *process, struct sampling_usage usage)

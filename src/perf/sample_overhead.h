@@ -17,8 +17,7 @@ struct sample_overhead {
 	double switch_ns; /* Each time that a thread gets a CPU while the sampling event is on. */
 	double sample_ns; /* With a copy of the stack of at most the usual size. */
 	double hit_ns; /* For each system call while those are sampled, whether or not it gives a sample. */
-	double plain_call_ns; /* No cost, but what the quickest system call took unobserved when `hit_ns` was measured.
-	                       */
+	double plain_call_ns; /* For comparison with `hit_ns`: a quick system call without any event. */
 	double record_ns; /* For each sideband record, and each record of a context switch. */
 	double inherit_ns; /* For each event that a new task inherits. */
 	double sequence_step; /* How far sample_event_sequence() moves when the thread gets a CPU; 0 if it does not. */

@@ -61,8 +61,7 @@ static void a_window_stands_for_its_time_less_the_overhead(void **state)
 
 static void costs_that_were_measured_on_a_slower_cpu_do_not_inflate_the_counts(void **state)
 {
-	/* With a period of 20, a call costs as much again as it takes. Here the CPU runs twice as fast as it did then.
-	 */
+	/* With a period of 20, a call costs as much again as it takes. The CPU is now twice as fast. */
 	struct sampling_usage seen = syscall_windows_without_cost((struct sampling_usage){ 10, 10, 10 }, &cost, 20);
 
 	assert_float_equal((float)seen.cpu_ns, 5, 0.001F);

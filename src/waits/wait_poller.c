@@ -34,7 +34,7 @@ static const double glance_share_of_target = 0.001;
 static const uint64_t first_glances_ns = 20 * NS_PER_MS;
 static const uint64_t first_glances_within_ns = 2 * NS_PER_SECOND;
 /* A reading that takes longer has loaded a binary, which happens once, or searched, which has its own allowance. */
-static const uint64_t dearest_reading_ns = 150 * NS_PER_US;
+static const uint64_t max_reading_ns = 150 * NS_PER_US;
 static const uint64_t active_for_ns = 3 * NS_PER_SECOND;
 /* A thread's rivals are sought this often, if it has waited for a CPU for at least this share of the time. */
 static const uint64_t rivals_period_ns = 100 * NS_PER_MS;
@@ -131,7 +131,7 @@ static void add_to_timeline(const struct thread_poll *poll, const struct reading
 
 	wait_timeline_take_poll(&reading->timed->timeline, place, poll->seen.timeslices);
 	if (place.wait && place.has_lead)
-		wait_tally_add(&reading->timed->timeline.readings, reading->wait, weight);
+		wait_weights_add(&reading->timed->timeline.readings, reading->wait, weight);
 }
 
 /* A reading stands for the time since the one before, which was chosen without regard to what it would find. */
@@ -143,7 +143,7 @@ static void add_reading(struct watch_list *list, struct watched_thread *thread, 
 	if (reading->timed)
 		add_to_timeline(&thread->poll, reading, weight);
 	else if (reading->wait)
-		wait_tally_add(&thread->tally, reading->wait, weight);
+		wait_weights_add(&thread->weights, reading->wait, weight);
 	thread->blocked_ns = reading->wait ? now_ns : thread->blocked_ns;
 	list->unread -= thread->is_close && !thread->read_ns;
 	thread->is_for_lock = reading->wait && reading->wait->kind == WAIT_LOCK;
@@ -151,7 +151,7 @@ static void add_reading(struct watch_list *list, struct watched_thread *thread, 
 	wait_release(reading->wait);
 	for (const struct wait_share *rival = reading->rivals; rival < reading->rivals + reading->rival_count;
 	     rival++) {
-		wait_tally_add(&thread->tally, rival->wait, reading->cpu_wait_ns * rival->share);
+		wait_weights_add(&thread->weights, rival->wait, reading->cpu_wait_ns * rival->share);
 		wait_release(rival->wait);
 	}
 	if (thread->is_close && thread->poll.hidden_errno)
@@ -221,7 +221,7 @@ static bool is_timer_due(const struct wait_poller *poller)
 	       (poller->timer.source && clock_now() >= poller->timer.due_ns);
 }
 
-/* Moves the timed waits of the interval into the tallies. */
+/* Moves the timed waits of the interval into the weights. */
 static void cut_timelines(struct wait_poller *poller, bool is_complete)
 {
 	ID_MAP_EACH (struct watched_thread, thread, &poller->list.threads) {
@@ -231,9 +231,9 @@ static void cut_timelines(struct wait_poller *poller, bool is_complete)
 
 		if (!timed)
 			continue;
-		thread->is_timed =
-			wait_timeline_cut(&timed->timeline, poller->cut_begin_ns, poller->cut_end_ns, &thread->tally) &&
-			is_complete;
+		thread->is_timed = wait_timeline_cut(&timed->timeline, poller->cut_begin_ns, poller->cut_end_ns,
+		                                     &thread->weights) &&
+		                   is_complete;
 		thread->cost_ns += (double)timed->cost_ns;
 		timed->cost_ns = 0;
 		if (thread->is_parked)
@@ -282,7 +282,7 @@ static uint64_t take_cost(struct wait_poller *poller)
 	uint64_t before_ns = poller->cpu_ns;
 
 	poller->cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	return min_u64(poller->cpu_ns - before_ns, dearest_reading_ns);
+	return min_u64(poller->cpu_ns - before_ns, max_reading_ns);
 }
 
 /* A thread's first reading in focus is free, so that all of a large target is known soon. */

@@ -1,6 +1,6 @@
 /*
  * The thread that reads waits. It polls the watched threads at jittered moments, as often as its share of a CPU allows,
- * and adds each reading to the thread's tally. Given a source of the scheduler's events, it times the waits of the
+ * and adds each reading to the thread's weights. Given a source of the scheduler's events, it times the waits of the
  * threads in focus instead, as far as they can afford that. It may block on a target's memory or on a file system,
  * which holds up the end of one interval briefly and nothing else: the waits of that time are then not known.
  *

@@ -50,7 +50,7 @@ void watch_list_free_thread(struct watch_list *list, struct watched_thread *thre
 {
 	list->unread -= thread->is_close && !thread->read_ns;
 	thread_poll_reset(&thread->poll);
-	wait_tally_free(&thread->tally);
+	wait_weights_free(&thread->weights);
 	free(thread);
 }
 
@@ -229,14 +229,14 @@ static bool agrees_with_row(const struct snapshot *snapshot, const struct watche
 	struct time_split split = row ? snapshot_time_split(snapshot, row, PERIOD_INTERVAL) : (struct time_split){ 0 };
 
 	return !count_is_known(split.blocked) ||
-	       fabs(split.blocked.number - wait_tally_blocked_weight(&thread->tally)) <=
+	       fabs(split.blocked.number - wait_weights_blocked_weight(&thread->weights)) <=
 	               most_disagreement * split.wall_ns + most_accounting_lag_ns;
 }
 
 static void put_waits(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread,
                       enum wait_basis basis, const struct thread_waits *earlier)
 {
-	struct thread_waits *waits = wait_tally_finish(&thread->tally, basis, earlier);
+	struct thread_waits *waits = wait_weights_finish(&thread->weights, basis, earlier);
 
 	if (!thread_waits_equal(waits, list->like)) {
 		thread_waits_release(list->like);
@@ -248,7 +248,7 @@ static void put_waits(struct watch_list *list, struct snapshot *snapshot, struct
 
 static void finish_timed_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
 {
-	bool has_waited = wait_tally_blocked_weight(&thread->tally) > 0;
+	bool has_waited = wait_weights_blocked_weight(&thread->weights) > 0;
 	bool is_exact = has_waited && (thread->ran_until_ns < snapshot->end_ns || agrees_with_row(snapshot, thread));
 
 	put_waits(list, snapshot, thread, is_exact ? BASIS_TIMED : BASIS_SAMPLED, NULL);
@@ -258,14 +258,14 @@ static void finish_timed_thread(struct watch_list *list, struct snapshot *snapsh
 static void finish_polled_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
 {
 	const struct thread_waits *earlier = waits_find(list->waits, thread->key.row);
-	bool is_read = wait_tally_blocked_weight(&thread->tally) > 0;
+	bool is_read = wait_weights_blocked_weight(&thread->weights) > 0;
 	bool is_unmoved = thread->blocked_ns > thread->ran_until_ns && thread->ran_until_ns < snapshot->end_ns &&
 	                  (is_read || (earlier && earlier->basis == BASIS_UNMOVED));
 	bool is_expired = !is_unmoved && snapshot->end_ns > thread->blocked_ns + shares_lifetime_ns;
 	enum wait_basis basis = is_unmoved ? BASIS_UNMOVED : BASIS_SAMPLED;
 
 	/* On a large machine most threads have no news, and are not worth an allocation. */
-	if (thread->tally.waits.count ||
+	if (thread->weights.waits.count ||
 	    (earlier && (is_expired || earlier->basis != basis || earlier->shares->readings)))
 		put_waits(list, snapshot, thread, basis, is_expired ? NULL : earlier);
 	if (is_unmoved && !thread->is_close && !thread->is_for_lock)

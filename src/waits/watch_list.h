@@ -10,7 +10,7 @@
 #include "src/model/snapshot.h"
 #include "src/waits/thread_poll.h"
 #include "src/waits/timing/timing_costs.h"
-#include "src/waits/wait_tally.h"
+#include "src/waits/wait_weights.h"
 
 /* How often a thread is read. Each pace has its own share of a CPU. */
 enum pace {
@@ -29,11 +29,11 @@ struct watched_thread {
 	bool is_dropped; /* It has left `threads`, and the reading thread is to free it. */
 	bool is_parked; /* It is in no queue, since polls have nothing to add. */
 	bool is_dormant; /* If it is parked: its waits are not timed, so it is queued again once it has run. */
-	bool is_timed; /* Its tally has the exact times of all its waits in the interval that is ending. */
+	bool is_timed; /* Its weights are the exact times of all its waits in the interval that is ending. */
 	bool is_for_lock; /* The last reading found it waiting for a lock. */
 	uint64_t ran_until_ns; /* It has not run since this moment, as far as the last snapshot tells. */
 	uint64_t read_ns, blocked_ns; /* When it was last read, and last found blocked. */
-	struct wait_tally tally;
+	struct wait_weights weights;
 	double cost_ns; /* What timing waits has cost it in this interval. */
 
 	/* Only the reading thread touches the rest. */

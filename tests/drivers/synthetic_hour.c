@@ -27,13 +27,13 @@ static const double first_time = 1.8e9;
 struct crowd {
 	size_t processes, threads;
 	struct event_list *events;
-	struct row_builder *sheets; /* Each process, followed by its threads. */
+	struct row_builder *builders; /* Each process, followed by its threads. */
 	unsigned seed;
 };
 
-static struct row_builder *sheet_of(const struct crowd *crowd, size_t process, size_t place)
+static struct row_builder *builder_of(const struct crowd *crowd, size_t process, size_t place)
 {
-	return &crowd->sheets[process * (crowd->threads + 1) + place];
+	return &crowd->builders[process * (crowd->threads + 1) + place];
 }
 
 static void gather(struct crowd *crowd)
@@ -53,12 +53,12 @@ static void gather(struct crowd *crowd)
 			                 .figure = i ? FIGURE_NONE : FIGURE_CPU_NS };
 		strcpy(event->name, names[i]);
 	}
-	crowd->sheets = alloc_zeroed(crowd->processes * (crowd->threads + 1), sizeof *crowd->sheets);
+	crowd->builders = alloc_zeroed(crowd->processes * (crowd->threads + 1), sizeof *crowd->builders);
 	for (size_t i = 0; i < crowd->processes * (crowd->threads + 1); i++) {
 		size_t process = i / (crowd->threads + 1);
 		size_t place = i % (crowd->threads + 1);
 		pid_t pid = (pid_t)(FIRST_PID + process * crowd->threads);
-		struct row_builder *builder = &crowd->sheets[i];
+		struct row_builder *builder = &crowd->builders[i];
 
 		builder->task = (struct task){ i + 1,
 			                       place ? ROW_THREAD : ROW_PROCESS,
@@ -76,7 +76,7 @@ static void gather(struct crowd *crowd)
 static void work(struct crowd *crowd, size_t thread, bool bursts)
 {
 	static const double most[] = { 9e8, 5e6, 0, 3e9, 5e9, 4e6, 9e6, 900, 3000 };
-	struct row_builder *own = sheet_of(crowd, thread / crowd->threads, 1 + thread % crowd->threads);
+	struct row_builder *own = builder_of(crowd, thread / crowd->threads, 1 + thread % crowd->threads);
 
 	own->task.processor = rand_r(&crowd->seed) % 64;
 	for (size_t slot = 0; slot < COUNT_OF(most); slot++) {
@@ -85,14 +85,14 @@ static void work(struct crowd *crowd, size_t thread, bool bursts)
 		                          : (uint64_t)(most[slot] * rand_r(&crowd->seed) / RAND_MAX);
 
 		row_builder_add(own, slot, count_exact((double)number, NS_PER_MS));
-		row_builder_add(sheet_of(crowd, thread / crowd->threads, 0), slot,
+		row_builder_add(builder_of(crowd, thread / crowd->threads, 0), slot,
 		                count_exact((double)number, NS_PER_MS));
 	}
 }
 
 static void publish(struct crowd *crowd, size_t process, struct snapshot *snapshot)
 {
-	struct row_builder *builder = sheet_of(crowd, process, 0);
+	struct row_builder *builder = builder_of(crowd, process, 0);
 
 	if (row_builder_is_due(builder)) {
 		struct process_info *part =

@@ -13,7 +13,7 @@ enum {
 
 struct scene {
 	struct wait_timeline timeline;
-	struct wait_tally tally;
+	struct wait_weights weights;
 	struct wait_place sleep, poll, lock;
 	uint64_t timeslices, missed;
 };
@@ -33,7 +33,7 @@ static int tear_down(void **state)
 	struct scene *scene = *state;
 
 	wait_timeline_free(&scene->timeline);
-	wait_tally_free(&scene->tally);
+	wait_weights_free(&scene->weights);
 	wait_release(scene->sleep.wait);
 	wait_release(scene->poll.wait);
 	wait_release(scene->lock.wait);
@@ -67,18 +67,18 @@ static void block(struct scene *scene, struct wait_place place, uint64_t time_ns
 
 static bool cut(struct scene *scene, uint64_t begin_ns, uint64_t end_ns)
 {
-	wait_tally_free(&scene->tally);
-	return wait_timeline_cut(&scene->timeline, begin_ns, end_ns, &scene->tally);
+	wait_weights_free(&scene->weights);
+	return wait_timeline_cut(&scene->timeline, begin_ns, end_ns, &scene->weights);
 }
 
 static uint64_t time_in(const struct scene *scene, enum wait_kind kind, pid_t culprit)
 {
 	double ns = 0;
 
-	for (size_t i = 0; i < scene->tally.waits.count; i++) {
-		const struct tallied_wait *tallied = &scene->tally.waits.items[i];
+	for (size_t i = 0; i < scene->weights.waits.count; i++) {
+		const struct weighted_wait *weighted = &scene->weights.waits.items[i];
 
-		ns += tallied->wait->kind == kind && tallied->wait->culprit.tid == culprit ? tallied->weight : 0;
+		ns += weighted->wait->kind == kind && weighted->wait->culprit.tid == culprit ? weighted->weight : 0;
 	}
 	return (uint64_t)(ns + 0.5);
 }
@@ -102,7 +102,7 @@ static void waits_are_cut_at_the_ends_of_intervals(void **state)
 	assert_int_equal(time_in(scene, WAIT_SLEEP, 0), 25);
 	tell(scene, SCHED_EXITED, 450, 326, 0);
 	assert_true(cut(scene, 400, 500));
-	assert_int_equal(scene->tally.waits.count, 0);
+	assert_int_equal(scene->weights.waits.count, 0);
 }
 
 static void a_wait_that_began_earlier_is_the_one_that_a_poll_has_found(void **state)
@@ -189,8 +189,8 @@ static void holders_go_before_wakers_and_are_weighted_by_time(void **state)
 	block(scene, scene->lock, 200, 180, SENDER);
 	assert_true(cut(scene, 100, 200));
 	assert_int_equal(time_in(scene, WAIT_LOCK, SENDER), 80);
-	wait_tally_add(&scene->timeline.readings, held, 3);
-	wait_tally_add(&scene->timeline.readings, scene->lock.wait, 1);
+	wait_weights_add(&scene->timeline.readings, held, 3);
+	wait_weights_add(&scene->timeline.readings, scene->lock.wait, 1);
 	block(scene, scene->lock, 300, 280, SENDER);
 	assert_true(cut(scene, 200, 300));
 	assert_int_equal(time_in(scene, WAIT_LOCK, HOLDER), 60);
@@ -224,8 +224,8 @@ static void very_many_waits_and_wakers_lose_no_time(void **state)
 		      i % 2 ? 0 : 1 + (pid_t)(i % 999));
 	assert_true(cut(scene, 100, 100 + 10 * count));
 	assert_int_equal(time_in(scene, WAIT_SLEEP, 0), 7 * count / 2);
-	assert_int_equal((uint64_t)wait_tally_blocked_weight(&scene->tally), 7 * count);
-	assert_true(scene->tally.waits.count <= MAX_THREAD_WAITS);
+	assert_int_equal((uint64_t)wait_weights_blocked_weight(&scene->weights), 7 * count);
+	assert_true(scene->weights.waits.count <= MAX_THREAD_WAITS);
 }
 
 int main(void)

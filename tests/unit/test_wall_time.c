@@ -6,7 +6,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/profile/analysis/profile_builder.h"
-#include "src/waits/wait_tally.h"
+#include "src/waits/wait_weights.h"
 #include "tests/unit/unit.h"
 #include "ui/table/profile/hotspots.h"
 #include "ui/table/waits/run_samples.h"
@@ -231,28 +231,28 @@ static void a_change_leaves_earlier_snapshots_alone(void **state)
 	waits_release(earlier);
 }
 
-static void a_tally_keeps_the_kinds_of_more_waits_than_it_has_room_for(void **state)
+static void weights_keep_the_kinds_of_more_waits_than_they_have_room_for(void **state)
 {
 	struct stage *stage = *state;
-	struct wait_tally tally = { 0 };
+	struct wait_weights weights = { 0 };
 	double network = 0;
 	char address[32];
 
 	for (int port = 0; port < 300; port++) {
 		snprintf(address, sizeof address, "10.0.0.1:%d", port);
-		wait_tally_add(
-			&tally,
+		wait_weights_add(
+			&weights,
 			make(stage, (struct wait){ .kind = port % 3 ? WAIT_NETWORK : WAIT_DISK, .object = address }),
 			1);
 	}
-	struct thread_waits *waits = wait_tally_finish(&tally, BASIS_SAMPLED, NULL);
+	struct thread_waits *waits = wait_weights_finish(&weights, BASIS_SAMPLED, NULL);
 
 	assert_in_range(waits->count, 2, MAX_THREAD_WAITS);
 	for (size_t i = 0; i < waits->count; i++)
 		network += waits->shares[i].wait->kind == WAIT_NETWORK ? waits->shares[i].share : 0;
 	assert_float_equal((float)network, 2.0F / 3, 0.001F);
 	thread_waits_release(waits);
-	wait_tally_free(&tally);
+	wait_weights_free(&weights);
 }
 
 static void like_threads_fold_and_only_a_weighty_culprit_is_named(void **state)
@@ -400,7 +400,7 @@ int main(void)
 		                                tear_down),
 		cmocka_unit_test_setup_teardown(the_two_sides_of_a_deadlock_are_different_waits, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_change_leaves_earlier_snapshots_alone, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(a_tally_keeps_the_kinds_of_more_waits_than_it_has_room_for, set_up,
+		cmocka_unit_test_setup_teardown(weights_keep_the_kinds_of_more_waits_than_they_have_room_for, set_up,
 		                                tear_down),
 		cmocka_unit_test_setup_teardown(like_threads_fold_and_only_a_weighty_culprit_is_named, set_up,
 		                                tear_down),

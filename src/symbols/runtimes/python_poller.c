@@ -36,7 +36,7 @@ static const uint64_t busy_thread_ns = NS_PER_SECOND;
 static const uint64_t awake_process_ns = 60 * NS_PER_SECOND;
 static const uint64_t most_saved_rest_ns = 100 * NS_PER_MS;
 /* For each process. A round that seems to take longer has been held up by the hypervisor or by page faults. */
-static const uint64_t dearest_round_ns = 2 * NS_PER_MS;
+static const uint64_t max_round_ns = 2 * NS_PER_MS;
 static const uint64_t listing_period_ns = 100 * NS_PER_MS;
 static const uint64_t pause_for_each_thread_ns = 200 * NS_PER_US;
 static const uint64_t first_rounds_ns = 25 * NS_PER_MS;
@@ -338,7 +338,7 @@ static void *poll_stacks(void *argument)
 
 		cpu_ns += used_ns;
 		rested_ns = max_u64(rested_ns, delta_u64(most_saved_rest_ns, now_ns)) +
-		            REST_FACTOR * min_u64(used_ns, poller->feeds.count * dearest_round_ns);
+		            REST_FACTOR * min_u64(used_ns, poller->feeds.count * max_round_ns);
 		if (!poller->is_stopping)
 			wait_until(poller, poller->feeds.count ? max_u64(now_ns + pause_ns, rested_ns)
 			                                       : now_ns + 3600 * NS_PER_SECOND);

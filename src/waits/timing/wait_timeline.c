@@ -134,8 +134,8 @@ void wait_timeline_free(struct wait_timeline *timeline)
 	clear_sums(timeline);
 	free(timeline->ended.items);
 	free(timeline->sums.items);
-	wait_tally_free(&timeline->readings);
-	wait_tally_free(&timeline->earlier_readings);
+	wait_weights_free(&timeline->readings);
+	wait_weights_free(&timeline->earlier_readings);
 }
 
 void wait_timeline_start(struct wait_timeline *timeline, uint64_t now_ns, bool is_newborn)
@@ -218,7 +218,7 @@ void wait_timeline_take_poll(struct wait_timeline *timeline, struct wait_place p
 	timeline->phase = timeline->phase == TIMELINE_UNREAD ? TIMELINE_POLLED : timeline->phase;
 }
 
-static void add_with_culprit(struct wait_tally *tally, const struct timed_wait *sum, struct culprit culprit,
+static void add_with_culprit(struct wait_weights *weights, const struct timed_wait *sum, struct culprit culprit,
                              double share)
 {
 	struct wait model = wait_model(sum->place.wait);
@@ -226,7 +226,7 @@ static void add_with_culprit(struct wait_tally *tally, const struct timed_wait *
 	model.culprit = culprit;
 	struct wait *wait = wait_create(&model);
 
-	wait_tally_add_many(tally, wait, share * (double)sum->ns, (uint32_t)(share * sum->count + 0.5));
+	wait_weights_add_many(weights, wait, share * (double)sum->ns, (uint32_t)(share * sum->count + 0.5));
 	wait_release(wait);
 }
 
@@ -236,14 +236,14 @@ static bool is_on_same_object(const struct wait *a, const struct wait *b)
 }
 
 /* False if none of the readings has found a culprit for that object. */
-static bool divide_by_readings(struct wait_tally *tally, const struct timed_wait *sum,
-                               const struct wait_tally *readings)
+static bool divide_by_readings(struct wait_weights *weights, const struct timed_wait *sum,
+                               const struct wait_weights *readings)
 {
 	double whole = 0;
 	bool has_culprit = false;
 
 	for (size_t i = 0; i < readings->waits.count; i++) {
-		const struct tallied_wait *reading = &readings->waits.items[i];
+		const struct weighted_wait *reading = &readings->waits.items[i];
 
 		if (is_on_same_object(reading->wait, sum->place.wait)) {
 			whole += reading->weight;
@@ -251,31 +251,31 @@ static bool divide_by_readings(struct wait_tally *tally, const struct timed_wait
 		}
 	}
 	for (size_t i = 0; has_culprit && i < readings->waits.count; i++) {
-		const struct tallied_wait *reading = &readings->waits.items[i];
+		const struct weighted_wait *reading = &readings->waits.items[i];
 
 		if (is_on_same_object(reading->wait, sum->place.wait))
-			add_with_culprit(tally, sum, reading->wait->culprit, reading->weight / whole);
+			add_with_culprit(weights, sum, reading->wait->culprit, reading->weight / whole);
 	}
 	return has_culprit;
 }
 
-static void blame(const struct wait_timeline *timeline, const struct timed_wait *sum, struct wait_tally *tally)
+static void blame(const struct wait_timeline *timeline, const struct timed_wait *sum, struct wait_weights *weights)
 {
 	bool is_for_cpu = sum->place.wait->kind == WAIT_CPU;
 	char name[sizeof sum->other.name + 1] = "";
 
-	if (sum->place.has_lead && (divide_by_readings(tally, sum, &timeline->readings) ||
-	                            divide_by_readings(tally, sum, &timeline->earlier_readings)))
+	if (sum->place.has_lead && (divide_by_readings(weights, sum, &timeline->readings) ||
+	                            divide_by_readings(weights, sum, &timeline->earlier_readings)))
 		return;
 	if (!sum->other.pid) {
-		wait_tally_add_many(tally, sum->place.wait, (double)sum->ns, sum->count);
+		wait_weights_add_many(weights, sum->place.wait, (double)sum->ns, sum->count);
 		return;
 	}
 	memcpy(name, sum->other.name, sizeof sum->other.name);
 	struct culprit culprit = { is_for_cpu ? CULPRIT_RIVAL : CULPRIT_WAKER, sum->other.pid, sum->other.tid,
 		                   shared_text_create(name), .doing = is_for_cpu ? wait_running : NULL };
 
-	add_with_culprit(tally, sum, culprit, 1);
+	add_with_culprit(weights, sum, culprit, 1);
 	shared_text_release(culprit.name);
 }
 
@@ -288,13 +288,13 @@ static void age_readings(struct wait_timeline *timeline, uint64_t now_ns)
 {
 	if (!timeline->readings.waits.count && now_ns < timeline->earlier_readings_ns + readings_lifetime_ns)
 		return;
-	wait_tally_free(&timeline->earlier_readings);
+	wait_weights_free(&timeline->earlier_readings);
 	timeline->earlier_readings = timeline->readings;
 	timeline->earlier_readings_ns = now_ns;
-	timeline->readings = (struct wait_tally){ 0 };
+	timeline->readings = (struct wait_weights){ 0 };
 }
 
-bool wait_timeline_cut(struct wait_timeline *timeline, uint64_t begin_ns, uint64_t end_ns, struct wait_tally *tally)
+bool wait_timeline_cut(struct wait_timeline *timeline, uint64_t begin_ns, uint64_t end_ns, struct wait_weights *weights)
 {
 	struct timed_wait *present = &timeline->present;
 	bool is_exact = timeline->phase >= TIMELINE_POLLED &&
@@ -310,11 +310,11 @@ bool wait_timeline_cut(struct wait_timeline *timeline, uint64_t begin_ns, uint64
 		present->begin_ns = end_ns;
 	}
 	ARRAY_SORT(&timeline->sums, by_length);
-	/* All places get their room in the tally first, so that only culprits can be crowded out. */
+	/* All places get their room in the weights first, so that only culprits can be crowded out. */
 	for (size_t i = 0; i < timeline->sums.count; i++)
-		is_exact &= wait_tally_add_many(tally, timeline->sums.items[i].place.wait, 0, 0);
+		is_exact &= wait_weights_add_many(weights, timeline->sums.items[i].place.wait, 0, 0);
 	for (size_t i = 0; i < timeline->sums.count; i++)
-		blame(timeline, &timeline->sums.items[i], tally);
+		blame(timeline, &timeline->sums.items[i], weights);
 	clear_sums(timeline);
 	age_readings(timeline, end_ns);
 	return is_exact && timeline->doubtful_until_ns <= begin_ns;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "src/waits/timing/sched_records.h"
-#include "src/waits/wait_tally.h"
+#include "src/waits/wait_weights.h"
 
 /* Where a thread has blocked. */
 struct wait_place {
@@ -43,7 +43,7 @@ struct wait_timeline {
 	/* If those grow too many, the older ones are added up here before the interval has ended. */
 	ARRAY(struct timed_wait) sums;
 	uint64_t summed_from_ns, summed_until_ns;
-	struct wait_tally readings, earlier_readings; /* What polls have found, for the sake of the culprits. */
+	struct wait_weights readings, earlier_readings; /* What polls have found, for the sake of the culprits. */
 	uint64_t earlier_readings_ns;
 };
 
@@ -66,8 +66,9 @@ void wait_timeline_add_rivals(struct wait_timeline *timeline, const struct rival
 void wait_timeline_take_poll(struct wait_timeline *timeline, struct wait_place place, uint64_t timeslices);
 
 /*
- * Adds the waits of an interval to the tally, weighted by nanoseconds, and forgets all before its end. Returns whether
+ * Adds the waits of an interval to the weights, in nanoseconds, and forgets all before its end. Returns whether
  * they are exact. The time in a place with a lead is divided among the culprits that polls have found there, since the
  * last of many holders of a lock is seldom the one to blame. Any other wait has its waker for a culprit.
  */
-bool wait_timeline_cut(struct wait_timeline *timeline, uint64_t begin_ns, uint64_t end_ns, struct wait_tally *tally);
+bool wait_timeline_cut(struct wait_timeline *timeline, uint64_t begin_ns, uint64_t end_ns,
+                       struct wait_weights *weights);

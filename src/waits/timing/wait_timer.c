@@ -25,7 +25,7 @@ static const uint64_t affinity_lifetime_ns = NS_PER_SECOND;
 static const double own_share = 0.01;
 static const double own_share_of_target = 0.02;
 /* A record that takes longer has loaded a binary, which happens once, or searched, which has its own allowance. */
-static const uint64_t dearest_record_ns = 150 * NS_PER_US;
+static const uint64_t max_record_ns = 150 * NS_PER_US;
 /* The part of the budget that the hooks may take of any CPU by merely being there, and by how much they may overrun. */
 static const double idle_hooks_part = 0.6;
 static const double most_excess_ns = 4.0 * NS_PER_MS;
@@ -188,7 +188,7 @@ static void read_records(struct wait_timer *timer)
 	uint64_t cost_ns = clock_read(CLOCK_THREAD_CPUTIME_ID) - mark;
 
 	if (timer->policy.budget > 0)
-		timer->allowance.spent_ns += (double)min_u64(cost_ns, timer->records * dearest_record_ns);
+		timer->allowance.spent_ns += (double)min_u64(cost_ns, timer->records * max_record_ns);
 	if (!is_allowed)
 		shed_load(timer);
 	/* Without newborn threads, a storm of short ones is no load. */

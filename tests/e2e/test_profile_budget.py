@@ -33,7 +33,8 @@ class Budget(Profiles):
 
     def test_text_marks_what_is_scaled(self):
         self.need_counters()
-        text = self.run_pfmtop("profile", "--buffer", "256K", "--", self.hot, "two-phases", 800).stdout
+        # After ping-pong, the budget can take 0.4 s of CPU time to afford the next window.
+        text = self.run_pfmtop("profile", "--buffer", "256K", "--", self.hot, "two-phases", 800, 800).stdout
         self.assertRegex(text, r"scaled from windows that cover ~[\d.]+%")
         self.assertRegex(text, r"\n +~[\d.]+ +[~>][\d.]+ +\d+ +host ")
 

@@ -443,11 +443,14 @@ static void ping_pong(void)
 	time_rounds(serve);
 }
 
-/* Ping-pong, and then as much CPU time in host(). */
+/* Ping-pong, and then as much CPU time in host(), but at least ARGUMENT milliseconds. */
 static void two_phases(void)
 {
 	ping_pong();
+	long least = strtol(argument, NULL, 10);
+
 	number = read_ns(CLOCK_PROCESS_CPUTIME_ID) / 1000000;
+	number = number < least ? least : number;
 	host();
 	STAY();
 }

@@ -121,11 +121,15 @@ class KernelsThatHang(Profiles):
         self.need_program("strace")
         shim = self.compile("uname.so", OTHER_KERNEL, "-shared", "-fPIC", f'-DRELEASE="{release}"')
         work = self.workload()
-        monitor = self.monitor("profile", "-p", work.pid, "--on-full", "restart", "--entries", 10, *arguments,
-                               wrapper=["strace", "-f", "-e", "ioctl", "-o", "calls", "-E", f"LD_PRELOAD={shim}"])
-        for _ in range(5):
-            work("do spin 40; touch 40; nap 50")
-        records = monitor.stop(children_of(monitor.process.pid)[0])
+        for rounds in (5, 20, 80):
+            monitor = self.monitor("profile", "-p", work.pid, "--on-full", "restart", "--entries", 10, *arguments,
+                                   wrapper=["strace", "-f", "-e", "ioctl", "-o", "calls", "-E", f"LD_PRELOAD={shim}"])
+            for _ in range(rounds):
+                work("do spin 40; touch 40; nap 50")
+            records = monitor.stop(children_of(monitor.process.pid)[0])
+            # Whether a restart fits in the work depends on when we get a CPU, and on the budget's pauses.
+            if records.one("profile")["restarts"]:
+                break
         self.assertGreater(records.one("profile")["restarts"], 0)
         return records, (self.folder / "calls").read_text().count("PERF_EVENT_IOC_REFRESH")
 

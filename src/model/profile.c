@@ -19,7 +19,7 @@ struct profile *profile_create(const struct sampling *sampling)
 	profile->names = string_pool_create();
 	const char *empty = string_pool_intern(profile->names, "");
 
-	ARRAY_PUSH(&profile->modules, (struct profile_module){ empty, empty });
+	ARRAY_PUSH(&profile->modules, (struct profile_module){ empty, .remark = empty });
 	ARRAY_PUSH(&profile->symbols, (struct symbol){ .name = empty });
 	ARRAY_PUSH(&profile->frames, (struct frame){ 0 });
 	ARRAY_PUSH(&profile->nodes, (struct call_node){ 0 });

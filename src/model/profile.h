@@ -66,6 +66,8 @@ extern const char *const profile_level_names[LEVEL_COUNT];
 struct profile_module {
 	const char *name;
 	const char *remark; /* Why the module lacks names or lines, and the remedy; or empty. */
+	/* Its file, as the target named it, and that file's build id in hex. Each is NULL if the module has none. */
+	const char *path, *build_id;
 };
 
 /* The remark of a module that has lines, but lacks some of its inlined functions, says so in these words. */

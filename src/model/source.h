@@ -10,7 +10,7 @@
 #include "src/model/annotation.h"
 #include "src/model/calls.h"
 #include "src/model/profile.h"
-#include "src/model/snapshot.h"
+#include "src/model/strip.h"
 
 /* What a thread is doing at this moment. */
 struct inspection {
@@ -54,6 +54,7 @@ enum update_kind {
 	UPDATE_JUMP, /* A replay has skipped: the next snapshot does not follow on from the last. */
 	UPDATE_PAUSE, /* A replay has stopped at the interval that it was sent to, or at its end. */
 	UPDATE_SCANNED, /* After COMMAND_SCAN: one for each snapshot of the recording, and a last one without any. */
+	UPDATE_STRIP, /* The source's `strip` has grown. */
 };
 
 /* It owns what it points to. The fields that its kind does not use are zero. */
@@ -159,6 +160,8 @@ struct source {
 	 */
 	void (*suspend)(struct source *source, bool is_suspended);
 	unsigned abilities; /* Bits of enum source_ability. */
+	/* A replay for the screen fills this in the background, and keeps it up to date. Otherwise it is NULL. */
+	const struct strip *strip;
 };
 
 /* Copies the measurements and the message, and nothing else. */

@@ -223,7 +223,8 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 #define ROW struct profile_item_row
 const struct sql_table schema_modules = { "modules", "entry, id", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("name", module.name),
-	COLUMN("remark", module.remark)) };
+	COLUMN("remark", module.remark), COLUMN("path", module.path, .since = 2),
+	COLUMN("build_id", module.build_id, .since = 2)) };
 
 const struct sql_table schema_symbols = { "symbols", "entry, id", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile),

@@ -224,6 +224,9 @@ const struct option_type options_shared[] = {
 	{ 'b', "batch", NULL, FOR_SCREEN, "print instead of opening the screen", OPTION_FLAG(struct options, batch) },
 	{ 0, "format", "FORMAT", FOR_SCREEN, "print as: ", options_set_format, .prints = true,
 	  .list_choices = list_formats },
+	{ 0, "with-arguments", NULL, FOR_SCREEN,
+	  "keep the arguments of commands and calls in pages, traces and saved parts of a recording",
+	  OPTION_FLAG(struct options, with_arguments) },
 	{ 0, "config", "FILE", FOR_SCREEN, "read this instead of ~/.config/pfmtop/config.ini", check_config,
 	  OPTION_TEXT(struct options, config) },
 

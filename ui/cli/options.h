@@ -31,6 +31,8 @@ struct options {
 	const char *set, *sort, *config, *output, *record;
 	bool threads, hide_idle, batch, prepares_runtimes;
 	bool may_fetch; /* --debuginfod */
+	bool with_arguments, without_arguments;
+	const char *keep;
 	enum group_by group_by;
 	const struct format *format;
 	uint64_t groups; /* 0 without --groups. */

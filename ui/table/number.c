@@ -153,3 +153,8 @@ void number_format_clock(char text[NUMBER_SIZE], double unix_seconds)
 {
 	format_moment(text, "%H:%M:%S", unix_seconds);
 }
+
+void number_format_moment(char text[NUMBER_SIZE], double unix_seconds)
+{
+	format_moment(text, "%F %H:%M:%S %Z", unix_seconds);
+}

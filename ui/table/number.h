@@ -34,3 +34,5 @@ void number_format_duration(char text[NUMBER_SIZE], double seconds);
 void number_format_date(char text[NUMBER_SIZE], double unix_seconds);
 /* The local time of day, as 14:02:11. */
 void number_format_clock(char text[NUMBER_SIZE], double unix_seconds);
+/* The local date and time with the zone, as 2026-12-26 14:02:11 CET. */
+void number_format_moment(char text[NUMBER_SIZE], double unix_seconds);

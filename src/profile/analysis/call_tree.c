@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/symbols/elf/debuginfo.h"
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
@@ -52,7 +53,7 @@ static uint32_t add_module(struct call_tree *tree, uint64_t key, const char *nam
 		return 0;
 	vector_push(&tree->dsos, dso);
 	ARRAY_PUSH(&profile->modules, (struct profile_module){ string_pool_intern(profile->names, name),
-	                                                       string_pool_intern(profile->names, "") });
+	                                                       .remark = string_pool_intern(profile->names, "") });
 	return key_map_add(&tree->modules, key, profile->modules.count - 1);
 }
 
@@ -71,6 +72,22 @@ uint32_t call_tree_module(struct call_tree *tree, struct dso *dso)
 	}
 	found = add_module(tree, dso->id, basename(dso->path), dso);
 	return found && !namesake ? key_map_add(&tree->modules_by_name, name, found) : found;
+}
+
+void call_tree_describe_module(struct call_tree *tree, uint32_t index, const struct dso *dso)
+{
+	struct string_pool *names = tree->profile->names;
+	struct profile_module *module = &tree->profile->modules.items[index];
+	char text[BUILD_ID_TEXT_SIZE];
+
+	module->remark = string_pool_intern(names, dso->remark.message);
+	if (module->path || !dso->file.elf)
+		return;
+	struct build_id id = debuginfo_build_id(&dso->file);
+
+	build_id_format(&id, text);
+	module->path = string_pool_intern(names, dso->path);
+	module->build_id = id.length ? string_pool_intern(names, text) : NULL;
 }
 
 uint32_t call_tree_module_named(struct call_tree *tree, const char *name)

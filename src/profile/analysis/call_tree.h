@@ -26,6 +26,8 @@ void call_tree_open(struct call_tree *tree, const struct sampling *sampling);
 void call_tree_close(struct call_tree *tree);
 
 uint32_t call_tree_module(struct call_tree *tree, struct dso *dso);
+/* Brings the remark, the path and the build id of the dso's module up to date. */
+void call_tree_describe_module(struct call_tree *tree, uint32_t index, const struct dso *dso);
 /*
  * The first module with this name. If there is none, it adds one, which the first dso of that name takes over. Such a
  * module's named symbols are likewise taken over by call_tree_symbol_at(), if the profile polls waits.

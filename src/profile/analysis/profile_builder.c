@@ -366,8 +366,7 @@ struct profile *profile_builder_publish(struct profile_builder *builder, const s
 	task_table_sweep(&builder->tasks, status->end_ns);
 	VECTOR_EACH (const struct dso, dso, &tree->dsos)
 		if (dso)
-			profile->modules.items[dso_index].remark =
-				string_pool_intern(profile->names, dso->remark.message);
+			call_tree_describe_module(tree, (uint32_t)dso_index, dso);
 	profile->status = *status;
 	profile->status.dropped += tree->dropped;
 	profile->time = clock_unix_seconds();

@@ -21,11 +21,18 @@ bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, str
 #define ENSURE_POSITION(array, id, item)                                                                               \
 	((id) == (array)->count ? (ARRAY_PUSH(array, item), true) : (id) > 0 && (id) < (array)->count)
 
+static const char *intern_unless_empty(struct profile *profile, const char *text)
+{
+	return text && *text ? string_pool_intern(profile->names, text) : NULL;
+}
+
 /* Each of these adds a row to the profile, or updates it there. False if the row refers to what does not exist. */
 static bool take_module(struct profile *profile, const struct profile_item_row *row)
 {
 	struct profile_module module = { string_pool_intern(profile->names, row->module.name),
-		                         string_pool_intern(profile->names, row->module.remark) };
+		                         string_pool_intern(profile->names, row->module.remark),
+		                         intern_unless_empty(profile, row->module.path),
+		                         intern_unless_empty(profile, row->module.build_id) };
 
 	if (!ENSURE_POSITION(&profile->modules, row->id, module))
 		return false;
@@ -49,7 +56,7 @@ static bool take_frame(struct profile *profile, const struct profile_item_row *r
 {
 	struct frame frame = row->frame;
 
-	frame.file = *frame.file ? string_pool_intern(profile->names, frame.file) : NULL;
+	frame.file = intern_unless_empty(profile, frame.file);
 	if (frame.symbol >= profile->symbols.count || !ENSURE_POSITION(&profile->frames, row->id, frame))
 		return false;
 	profile->frames.items[row->id] = frame;

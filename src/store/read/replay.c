@@ -321,9 +321,13 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 	}
 	struct replay *replay = alloc_zeroed(1, sizeof *replay);
 
-	replay->source = (struct source){
-		fd, take_update, send_command, close_replay, &setup->recording->extent, suspend_replay, SOURCE_CAN_SEEK
-	};
+	replay->source = (struct source){ fd,
+		                          take_update,
+		                          send_command,
+		                          close_replay,
+		                          &setup->recording->extent,
+		                          suspend_replay,
+		                          .abilities = SOURCE_CAN_SEEK };
 	replay->setup = *setup;
 	replay->recording = setup->recording;
 	replay->reader = setup->recording->reader;

@@ -33,7 +33,8 @@ static void write_names(struct database *database, struct profile_item_row row, 
 {
 	for (row.id = 1; row.id < profile->modules.count; row.id++) {
 		row.module = profile->modules.items[row.id];
-		if (row.id >= last->modules.count || row.module.remark != last->modules.items[row.id].remark)
+		if (row.id >= last->modules.count ||
+		    memcmp(&row.module, &last->modules.items[row.id], sizeof row.module) != 0)
 			sql_table_write(database, &schema_modules, &row);
 	}
 	for (row.id = 1; row.id < profile->symbols.count; row.id++) {

@@ -55,7 +55,7 @@ static uint32_t module_named(struct summed_profile *summed, const char *name)
 	const char *pooled = string_pool_intern(summed->profile->names, name);
 	const char *no_remark = summed->profile->modules.items[0].remark;
 
-	return INTERN(summed, modules, string_pool_id(pooled), (struct profile_module){ pooled, no_remark });
+	return INTERN(summed, modules, string_pool_id(pooled), (struct profile_module){ pooled, .remark = no_remark });
 }
 
 /* The symbol's name need not be in the profile's pool. */

@@ -21,20 +21,31 @@ static void drop_oldest_snapshot(struct history *history)
 	snapshot_release(oldest);
 }
 
-static void keep_to_bounds(struct history *history)
+static void drop_oldest_interval(struct history *history)
 {
 	const struct vector *stats = &history->call_stats;
 
-	while (history->snapshots.count > HISTORY_LENGTH ||
-	       (history->snapshots.count > 1 && history->bytes + history->profiles.bytes > HISTORY_BYTES)) {
-		drop_oldest_snapshot(history);
-		history->has_dropped_intervals = true;
-		uint64_t oldest_ns = ((const struct snapshot *)history->snapshots.items[0])->end_ns;
+	drop_oldest_snapshot(history);
+	history->has_dropped_intervals = true;
+	uint64_t oldest_ns = ((const struct snapshot *)history->snapshots.items[0])->end_ns;
 
-		profile_history_forget_before(&history->profiles, oldest_ns);
-		while (stats->count > 1 && ((const struct call_stats *)stats->items[1])->end_ns <= oldest_ns)
-			drop_oldest_calls(history);
-	}
+	profile_history_forget_before(&history->profiles, oldest_ns);
+	while (stats->count > 1 && ((const struct call_stats *)stats->items[1])->end_ns <= oldest_ns)
+		drop_oldest_calls(history);
+}
+
+void history_forget_before(struct history *history, uint64_t moment_ns)
+{
+	while (history->snapshots.count > 1 &&
+	       ((const struct snapshot *)history->snapshots.items[1])->end_ns <= moment_ns)
+		drop_oldest_interval(history);
+}
+
+static void keep_to_bounds(struct history *history)
+{
+	while (history->snapshots.count > HISTORY_LENGTH ||
+	       (history->snapshots.count > 1 && history->bytes + history->profiles.bytes > HISTORY_BYTES))
+		drop_oldest_interval(history);
 }
 
 void history_push(struct history *history, struct snapshot *snapshot)
@@ -88,6 +99,18 @@ size_t history_age(const struct history *history, uint64_t moment_ns)
 			most = middle;
 	}
 	return least;
+}
+
+double history_gap_seconds(const struct snapshot *earlier, const struct snapshot *later)
+{
+	/* Within a run, a busy machine can delay the reading of the wall clock. A restart may take less than that. */
+	const double least_in_run = 0.5;
+	const double least_between_runs = 0.02;
+	double seconds = later->time - snapshot_seconds(later) - earlier->time;
+
+	return seconds >= (later->totals_begin_ns == earlier->totals_begin_ns ? least_in_run : least_between_runs)
+	               ? seconds
+	               : 0;
 }
 
 static uint64_t settled_ns(const struct history *history, const struct snapshot *snapshot)

@@ -24,12 +24,16 @@ struct history {
 void history_push(struct history *history, struct snapshot *snapshot);
 void history_push_profile(struct history *history, struct profile *profile);
 void history_push_calls(struct history *history, struct call_stats *stats);
+/* Drops the intervals before the last one that had ended by this moment. */
+void history_forget_before(struct history *history, uint64_t moment_ns);
 void history_clear(struct history *history);
 
 /* The snapshot `age` intervals before the newest, or NULL. */
 struct snapshot *history_at(const struct history *history, size_t age);
 /* How many intervals have ended after this moment. */
 size_t history_age(const struct history *history, uint64_t moment_ns);
+/* For how long nothing was measured between two successive snapshots; 0 if one follows on from the other. */
+double history_gap_seconds(const struct snapshot *earlier, const struct snapshot *later);
 
 /* The profile and the call statistics at the end of a snapshot's interval, for the caller to release; or NULL. */
 struct profile *history_profile(const struct history *history, const struct snapshot *snapshot);

@@ -68,6 +68,8 @@ static double overlap(const struct strip *strip, size_t column, double begin_tim
 
 void strip_add_piece(struct strip *strip, const struct strip_piece *piece)
 {
+	if (!isfinite(piece->end_time - piece->begin_time))
+		return;
 	if (strip->first_time == 0)
 		strip->first_time = piece->begin_time;
 	strip->column_seconds = fmax(strip->column_seconds, narrowest_column_seconds);
@@ -88,7 +90,7 @@ static int by_falling_score(const void *a, const void *b)
 	const struct logged_finding *first = a;
 	const struct logged_finding *second = b;
 
-	return (first->score < second->score) - (first->score > second->score);
+	return first->score != second->score ? ORDER(second->score, first->score) : ORDER(second->id, first->id);
 }
 
 static int by_id(const void *a, const void *b)
@@ -96,7 +98,7 @@ static int by_id(const void *a, const void *b)
 	const struct logged_finding *first = a;
 	const struct logged_finding *second = b;
 
-	return (first->id > second->id) - (first->id < second->id);
+	return ORDER(first->id, second->id);
 }
 
 static void drop_mildest_findings(struct strip *strip)
@@ -109,18 +111,18 @@ static void drop_mildest_findings(struct strip *strip)
 
 void strip_add_finding(struct strip *strip, const struct logged_finding *finding)
 {
-	if (strip->findings.count == STRIP_FINDINGS)
-		drop_mildest_findings(strip);
-	size_t place = strip->findings.count;
+	size_t place = array_upper_bound(strip->findings.items, strip->findings.count, sizeof *finding, finding->id);
 
-	while (place > 0 && strip->findings.items[place - 1].id >= finding->id)
-		place--;
-	if (place == strip->findings.count || strip->findings.items[place].id != finding->id) {
-		ARRAY_PUSH(&strip->findings, *finding);
-		memmove(strip->findings.items + place + 1, strip->findings.items + place,
-		        (strip->findings.count - place - 1) * sizeof *finding);
+	if (place > 0 && strip->findings.items[place - 1].id == finding->id) {
+		strip->findings.items[place - 1] = *finding;
+		return;
 	}
+	ARRAY_PUSH(&strip->findings, *finding);
+	memmove(strip->findings.items + place + 1, strip->findings.items + place,
+	        (strip->findings.count - place - 1) * sizeof *finding);
 	strip->findings.items[place] = *finding;
+	if (strip->findings.count > STRIP_FINDINGS)
+		drop_mildest_findings(strip);
 }
 
 void strip_free(struct strip *strip)

@@ -18,7 +18,7 @@ struct logged_finding {
 	uint64_t id; /* From 1. A later value with the same id replaces an earlier one. */
 	char kind[24]; /* As in JSON. */
 	double begin_time, end_time;
-	double worst_time; /* The end of the interval at which its score was highest. The members below are of then. */
+	double worst_time; /* The end of the interval at which it was about worst. The members below are of then. */
 	double score; /* Higher is worse. */
 	pid_t pid, tid; /* 0 where the finding has none. */
 	char name[TASK_NAME_SIZE]; /* Of the process. */

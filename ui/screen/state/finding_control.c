@@ -2,11 +2,6 @@
 
 #include "ui/table/findings/finding_rules.h"
 
-/* A moment's trouble is not worth the header. */
-static const double least_header_span_ns = 2.5 * NS_PER_SECOND;
-/* However short the intervals are, the header's verdict on the present is made only this often. */
-static const uint64_t header_period_ns = 900 * NS_PER_MS;
-
 void finding_control_free(struct finding_control *control)
 {
 	finding_free_verdict(&control->verdict);
@@ -42,7 +37,7 @@ static bool is_current(const struct finding_control *control, const struct snaps
 		return false;
 	if (in_full)
 		return evidence->end_ns == shown->end_ns && control->sampled_ns == sampled_ns;
-	return shown->end_ns - evidence->end_ns < (timeline->held || timeline->link->has_ended ? 1 : header_period_ns);
+	return shown->end_ns - evidence->end_ns < (timeline->held || timeline->link->has_ended ? 1 : FINDING_PERIOD_NS);
 }
 
 void finding_control_update(struct finding_control *control, bool in_full)
@@ -67,7 +62,7 @@ void finding_control_update(struct finding_control *control, bool in_full)
 
 const struct finding *finding_control_worst(const struct finding_control *control)
 {
-	return control->verdict.findings.count && evidence_ns(&control->evidence) >= least_header_span_ns
+	return control->verdict.findings.count && evidence_ns(&control->evidence) >= LEAST_FINDING_SPAN_NS
 	               ? control->verdict.findings.items[0]
 	               : NULL;
 }

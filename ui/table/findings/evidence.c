@@ -173,11 +173,12 @@ static void add_short_process(struct intake *intake, const struct row *row)
 static void add_growth(const struct intake *intake, struct process_evidence *process, const struct row *row)
 {
 	struct memory_growth *growth = &process->growth;
+	uint64_t begin_ns = intake->evidence->growth_begin_ns;
 	double step = figure_of(intake, row, FIGURE_RSS);
-	uint64_t since_ns = max_u64(growth->last_gain_ns, max_u64(intake->evidence->begin_ns, row->task.since_ns));
+	uint64_t since_ns = max_u64(growth->last_gain_ns, max_u64(begin_ns, row->task.since_ns));
 
 	/* Loading a program is no growth. */
-	if (isnan(step) || (row->task.since_ns >= intake->snapshot->begin_ns && intake->evidence->intervals == 1))
+	if (isnan(step) || (row->task.since_ns >= begin_ns && intake->snapshot->begin_ns == begin_ns))
 		return;
 	growth->size_bytes = row->figures[intake->slots[FIGURE_RSS]].total.number;
 	growth->lost_bytes += fmax(-step, 0);
@@ -297,22 +298,41 @@ static void add_sample(void *context, pid_t tid, const struct run_sample *sample
 		run_samples_add(&thread->burst, sample);
 }
 
-void evidence_add(struct evidence *evidence, const struct history *history, struct snapshot *snapshot)
+static struct intake begin_intake(struct evidence *evidence, const struct snapshot *snapshot)
 {
 	struct intake intake = { evidence, snapshot, evidence->last,
 		                 .wall_ns = (double)(snapshot->end_ns - snapshot->begin_ns) };
+
+	for (size_t i = snapshot->events->count; i-- > 0;)
+		intake.slots[snapshot->events->events[i].figure] = SLOT_FIRST_EVENT + i;
+	if (intake.slots[FIGURE_ANON]) /* It is the better measure of a leak. */
+		intake.slots[FIGURE_RSS] = intake.slots[FIGURE_ANON];
+	if (!evidence->growth_begin_ns)
+		evidence->growth_begin_ns = snapshot->begin_ns;
+	return intake;
+}
+
+static void add_only_growth(struct evidence *evidence, const struct snapshot *snapshot)
+{
+	struct intake intake = begin_intake(evidence, snapshot);
+
+	VECTOR_EACH (const struct row, row, &snapshot->processes)
+		if (row->task.life == ROW_LIVE && fabs(figure_of(&intake, row, FIGURE_RSS)) > 0 &&
+		    is_judged(snapshot, row))
+			add_growth(&intake, process_of(evidence, row), row);
+}
+
+void evidence_add(struct evidence *evidence, const struct history *history, struct snapshot *snapshot)
+{
+	struct intake intake = begin_intake(evidence, snapshot);
 	const struct waits *waits = snapshot->waits;
 
 	evidence->begin_ns = evidence->intervals++ ? evidence->begin_ns : snapshot->begin_ns;
 	evidence->end_ns = snapshot->end_ns;
 	evidence->end_time = snapshot->time;
 	evidence->last = snapshot_retain(snapshot);
-	for (size_t i = snapshot->events->count; i-- > 0;) {
-		intake.slots[snapshot->events->events[i].figure] = SLOT_FIRST_EVENT + i;
+	for (size_t i = 0; i < snapshot->events->count; i++)
 		evidence->figures |= FIGURE_BIT(snapshot->events->events[i].figure);
-	}
-	if (intake.slots[FIGURE_ANON]) /* It is the better measure of a leak. */
-		intake.slots[FIGURE_RSS] = intake.slots[FIGURE_ANON];
 	evidence->has_waits |= waits != NULL;
 	evidence->has_close_waits |= waits && waits->request.id && !waits->request.focus.serial;
 	if (waits && !evidence->waits.refusal)
@@ -332,6 +352,13 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 		run_samples_visit(&history->profiles, history_samples(history, snapshot), add_sample, evidence);
 }
 
+/* Whether the history has an interval of this age, and no gap after it. `age` is above 0. */
+static bool leads_on(const struct history *history, size_t age)
+{
+	return history_at(history, age) &&
+	       history_gap_seconds(history_at(history, age), history_at(history, age - 1)) == 0;
+}
+
 void evidence_add_span(struct evidence *evidence, const struct history *history, struct snapshot *shown,
                        uint64_t span_ns)
 {
@@ -339,8 +366,14 @@ void evidence_add_span(struct evidence *evidence, const struct history *history,
 	size_t end = newest;
 
 	/* Intervals end a little early or late. */
-	while (history_at(history, end) && history_at(history, end)->begin_ns + span_ns + span_ns / 50 >= shown->end_ns)
+	while (leads_on(history, end) && history_at(history, end)->begin_ns + span_ns + span_ns / 50 >= shown->end_ns)
 		end++;
+	size_t growth_end = end;
+
+	while (growth_end - newest + 1 < GROWTH_INTERVALS && leads_on(history, growth_end))
+		growth_end++;
+	while (growth_end-- > end)
+		add_only_growth(evidence, history_at(history, growth_end));
 	while (end-- > newest)
 		evidence_add(evidence, history, history_at(history, end));
 	evidence_add(evidence, history, shown);

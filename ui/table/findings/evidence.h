@@ -7,6 +7,10 @@
 #include "src/model/history.h"
 #include "ui/table/waits/wait_sums.h"
 
+enum {
+	GROWTH_INTERVALS = 3 /* It takes this many intervals to tell steady growth from one step. */
+};
+
 /* What a thread did in one interval. */
 struct thread_load {
 	double wall_ns, cpu_ns, wait_ns, switches;
@@ -56,6 +60,7 @@ struct evidence {
 	bool is_for_header;
 
 	uint64_t begin_ns, end_ns;
+	uint64_t growth_begin_ns; /* With long intervals, the growth of memory is followed from before `begin_ns`. */
 	double end_time; /* In Unix seconds. */
 	unsigned intervals;
 	struct snapshot *last; /* Retained. */
@@ -73,7 +78,7 @@ struct evidence {
 
 /* Adds the interval that follows the last one, with its samples. The snapshot is one of the history's. */
 void evidence_add(struct evidence *evidence, const struct history *history, struct snapshot *snapshot);
-/* Adds the intervals that lie within `span_ns` before the end of `shown`, and always that one. */
+/* Adds the intervals that lie within `span_ns` before the end of `shown` and after any gap, and always that one. */
 void evidence_add_span(struct evidence *evidence, const struct history *history, struct snapshot *shown,
                        uint64_t span_ns);
 void evidence_free(struct evidence *evidence);

@@ -23,6 +23,10 @@ enum {
 
 /* How much time findings are worked out from, unless the user says otherwise. */
 #define FINDING_SPAN_NS (5 * NS_PER_SECOND)
+/* A moment's trouble is worth neither the header nor the timeline. */
+#define LEAST_FINDING_SPAN_NS (2.5 * NS_PER_SECOND)
+/* However short the intervals are, a running verdict is made only this often. */
+#define FINDING_PERIOD_NS (900 * NS_PER_MS)
 
 extern const char *const finding_kind_names[FINDING_KIND_COUNT];
 
@@ -33,6 +37,7 @@ struct finding {
 	unsigned rank; /* From 1. */
 	double score;
 	bool is_weak; /* It is below its rule's threshold, and counts only as the cause of another. */
+	bool is_marginal; /* It is not far above that threshold. */
 	struct finding *cause; /* The finding that it is a symptom of; or NULL. */
 
 	/* It is about a group of threads, or else about a process. */

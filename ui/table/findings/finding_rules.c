@@ -261,7 +261,10 @@ static double measure_growth(struct finding *finding, const struct evidence *evi
 {
 	const double longest_seconds = 30; /* Over a longer time, a slower leak adds up to a finding too. */
 	const struct memory_growth *growth = &finding->process->growth;
-	double seconds = lived_seconds(finding, evidence);
+	const struct task *task = &finding->process->task;
+	double seconds = (double)delta_u64(max_u64(task->since_ns, evidence->growth_begin_ns),
+	                                   task->until_ns ? task->until_ns : evidence->end_ns) /
+	                 NS_PER_SECOND;
 	double bytes = growth->gained_bytes - growth->lost_bytes;
 	double pause_ns = (double)max_u64(growth->longest_pause_ns, delta_u64(growth->last_gain_ns, evidence->end_ns));
 
@@ -334,6 +337,7 @@ static void apply_rule(struct verdict *verdict, const struct finding_rule *rule,
 	finding.kind = rule->kind;
 	finding.key = mix_u64(finding.key, (uint64_t)(rule - rules));
 	finding.is_weak = !(figure >= rule->least);
+	finding.is_marginal = figure < fmin(1.5 * rule->least, (rule->least + rule->full) / 2);
 	finding.score = figure > 0 ? rule->weight * fmin(figure / rule->full, 1) : 0;
 	vector_push(&verdict->others, alloc_copy(&finding, sizeof finding));
 }
@@ -422,8 +426,9 @@ static const char *obstacle_to(enum finding_kind kind, const struct evidence *ev
 	case FINDING_MEMORY_GROWTH:
 		return !(evidence->figures & (FIGURE_BIT(FIGURE_RSS) | FIGURE_BIT(FIGURE_ANON)))
 		               ? "rss was not measured; pfmtop why -b does"
-		       : evidence_ns(evidence) < least_growth_span_ns ? "growth takes 2 s to show; measure for longer"
-		                                                      : NULL;
+		       : (double)(evidence->end_ns - evidence->growth_begin_ns) < least_growth_span_ns
+		               ? "growth takes 2 s to show; measure for longer"
+		               : NULL;
 	case FINDING_FAULTS:
 		return evidence->figures & FIGURE_BIT(FIGURE_FAULTS)
 		               ? NULL

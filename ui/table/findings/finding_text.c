@@ -430,21 +430,32 @@ static void tell_faults(struct telling *telling)
 	end_sentence(telling);
 }
 
+static void (*const tellers[FINDING_KIND_COUNT])(struct telling *) = {
+	[FINDING_DEADLOCK] = tell_deadlock,
+	[FINDING_LOCK] = tell_lock,
+	[FINDING_DISK] = tell_disk,
+	[FINDING_THROTTLED] = tell_throttled,
+	[FINDING_STEAL] = tell_steal,
+	[FINDING_CPU_CONTENTION] = tell_contention,
+	[FINDING_CPU_BOUND] = tell_cpu_bound,
+	[FINDING_SHORT_PROCESSES] = tell_short_processes,
+	[FINDING_MEMORY_GROWTH] = tell_growth,
+	[FINDING_FAULTS] = tell_faults,
+};
+
+char *finding_text_summary(const struct finding *finding, const struct evidence *evidence)
+{
+	struct finding told = *finding;
+
+	told.summary = NULL;
+	told.sentences = (struct vector){ 0 };
+	tellers[told.kind](&(struct telling){ &told, evidence, .origin = &(struct finding_origin){ 0 } });
+	vector_free_items(&told.sentences);
+	return told.summary;
+}
+
 void finding_text_tell(struct verdict *verdict, const struct finding_origin *origin)
 {
-	static void (*const tellers[FINDING_KIND_COUNT])(struct telling *) = {
-		[FINDING_DEADLOCK] = tell_deadlock,
-		[FINDING_LOCK] = tell_lock,
-		[FINDING_DISK] = tell_disk,
-		[FINDING_THROTTLED] = tell_throttled,
-		[FINDING_STEAL] = tell_steal,
-		[FINDING_CPU_CONTENTION] = tell_contention,
-		[FINDING_CPU_BOUND] = tell_cpu_bound,
-		[FINDING_SHORT_PROCESSES] = tell_short_processes,
-		[FINDING_MEMORY_GROWTH] = tell_growth,
-		[FINDING_FAULTS] = tell_faults,
-	};
-
 	VECTOR_EACH (struct finding, finding, &verdict->findings) {
 		tellers[finding->kind](&(struct telling){ finding, verdict->evidence, .origin = origin });
 		if (finding->cause)

@@ -17,6 +17,8 @@ struct finding_origin {
 
 /* Gives each finding its summary, its evidence and its next command. */
 void finding_text_tell(struct verdict *verdict, const struct finding_origin *origin);
+/* The summary alone, for the caller to free. */
+char *finding_text_summary(const struct finding *finding, const struct evidence *evidence);
 /* The few words of the header, such as "waits 94% for a lock". They follow the name of the finding's process. */
 void finding_text_brief(const struct finding *finding, char text[FINDING_TEXT_SIZE]);
 /*

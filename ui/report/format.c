@@ -1,13 +1,13 @@
 #include "ui/report/format.h"
 
-#include <strings.h>
+#include <string.h>
 
 #include "src/base/text.h"
 
-extern const struct format text_format, csv_format, json_format, folded_format, prometheus_format;
+extern const struct format text_format, csv_format, json_format, folded_format, prometheus_format, svg_format;
 
 const struct format *const format_list[] = {
-	&text_format, &csv_format, &json_format, &folded_format, &prometheus_format, NULL,
+	&text_format, &csv_format, &json_format, &folded_format, &prometheus_format, &svg_format, NULL,
 };
 
 void format_names(char *text, size_t size, bool with_profiles, bool with_series)
@@ -39,4 +39,16 @@ const struct format *format_find(const char *name)
 	while (*format && strcasecmp((*format)->name, name) != 0)
 		format++;
 	return *format;
+}
+
+const struct format *format_for_file(const char *path)
+{
+	for (const struct format *const *format = format_list; *format; format++) {
+		const char *suffix = (*format)->suffix;
+
+		if (suffix && strlen(path) >= strlen(suffix) &&
+		    strcasecmp(strchr(path, '\0') - strlen(suffix), suffix) == 0)
+			return *format;
+	}
+	return NULL;
 }

@@ -10,6 +10,7 @@
 #include "ui/table/profile/profile_query.h"
 #include "ui/table/table.h"
 
+struct run_header;
 struct series_set;
 
 /* A format in use. */
@@ -17,6 +18,8 @@ struct printer {
 	const struct format *format;
 	FILE *out; /* It may change between calls. */
 	void *state; /* The format's own, from start() to finish(). */
+	const struct run_header *header; /* Gives a page or a graph its title; or NULL. */
+	bool with_arguments; /* --with-arguments */
 };
 
 /*
@@ -42,6 +45,8 @@ struct format {
 	 */
 	void (*series)(struct printer *printer, const struct series_set *set);
 	void (*finish)(struct printer *printer);
+
+	const char *suffix; /* The end of a file's name that chooses this format; or NULL. */
 };
 
 /* The default comes first, and NULL last. */
@@ -51,4 +56,6 @@ extern const struct format *const format_list[];
 void format_names(char *text, size_t size, bool with_profiles, bool with_series);
 /* The format with this name, in any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);
+/* The format that the end of a file's name chooses, in any letter case; NULL if there is none. */
+const struct format *format_for_file(const char *path);
 bool format_is_only_for_profiles(const struct format *format);

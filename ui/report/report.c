@@ -55,7 +55,8 @@ struct report *report_open(const struct report_setup *setup)
 	report->state = alloc_zeroed(1, report->kind->state_size);
 	blocking_write_open(&report->blocking, setup->signal_fd);
 	destination_open(&report->destination, setup->fd, setup->destination, &report->blocking);
-	report->printer = (struct printer){ setup->format, .out = report->destination.text };
+	report->printer = (struct printer){ setup->format, .out = report->destination.text, .header = setup->header,
+		                            .with_arguments = setup->with_arguments };
 	report->kind->open(report);
 	return report;
 }

@@ -27,6 +27,7 @@ struct report_setup {
 	struct event_list *all_events;
 	size_t group_limit; /* The most groups that get series of their own; 0 for the default. */
 	struct task_settings settings;
+	bool with_arguments; /* A page or a trace keeps the arguments of commands and calls. */
 	bool only_totals; /* For tasks, groups, CPUs or system calls: --summary. */
 	const struct profile_query *query; /* For a report of a profile; otherwise NULL. */
 	const struct sampling *sampling; /* The request of the report's first profile. */

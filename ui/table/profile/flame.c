@@ -6,6 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/key_map.h"
+#include "src/base/text.h"
 
 void flame_free(struct flame *flame)
 {
@@ -22,6 +23,24 @@ static uint32_t descend(struct flame *flame, struct key_map *children, uint32_t 
 		return found;
 	ARRAY_PUSH(&flame->nodes, node);
 	return key_map_add(children, key_map_pair(parent, symbol), flame->nodes.count - 1);
+}
+
+const char *flame_node_name(const struct flame *flame, const struct profile *profile, uint32_t node)
+{
+	const struct symbol *symbol = &profile->symbols.items[flame->nodes.items[node].symbol];
+
+	return !node                           ? "all"
+	       : symbol->kind == SYMBOL_THREAD ? profile->modules.items[symbol->module].name
+	                                       : symbol->name;
+}
+
+/* The thread that stands for all the processes that have the same name as this thread's. */
+static uint32_t first_of_process(struct key_map *threads, const struct profile *profile, uint32_t thread)
+{
+	uint64_t name = text_hash(profile->modules.items[profile->symbols.items[thread].module].name);
+	uint32_t found = key_map_find(threads, name);
+
+	return found ? found : key_map_add(threads, name, thread);
 }
 
 struct named_node {
@@ -46,7 +65,7 @@ static void link_nodes(struct flame *flame, const struct profile *profile)
 	for (uint32_t i = (uint32_t)flame->nodes.count - 1; i > 0; i--) {
 		profile_add_weights(&nodes[nodes[i].parent].total, &nodes[i].total);
 		if (nodes[i].total.samples > 0)
-			ARRAY_PUSH(&order, (struct named_node){ profile->symbols.items[nodes[i].symbol].name, i });
+			ARRAY_PUSH(&order, (struct named_node){ flame_node_name(flame, profile, i), i });
 	}
 	ARRAY_SORT(&order, compare_backwards);
 	for (size_t i = 0; i < order.count; i++) {
@@ -62,6 +81,7 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 {
 	const struct frame *frames[MAX_STACK_FRAMES];
 	struct key_map children = { 0 };
+	struct key_map threads = { 0 };
 
 	flame->nodes.count = 0;
 	ARRAY_PUSH(&flame->nodes, (struct flame_node){ 0 });
@@ -70,6 +90,8 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 	     stack < profile->stacks.items + profile->stacks.count; stack++) {
 		uint32_t node = 0;
 
+		if (flame->splits_processes && stack->thread)
+			node = descend(flame, &children, node, first_of_process(&threads, profile, stack->thread));
 		for (size_t i = profile_stack_frames(profile, stack, frames); i-- > 0;)
 			node = descend(flame, &children, node, frames[i]->symbol);
 		if (stack->data_symbol)
@@ -80,6 +102,7 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 		}
 	}
 	key_map_free(&children);
+	key_map_free(&threads);
 	link_nodes(flame, profile);
 }
 

@@ -13,6 +13,9 @@ struct flame_node {
 /* Node 0 is the root. A node keeps its index in later profiles of the same sampling. Zeroed means not built. */
 struct flame {
 	ARRAY(struct flame_node) nodes;
+	/* Set it before building. The root gets a child for each name of a process, whose symbol is one of its threads.
+	 */
+	bool splits_processes;
 };
 
 struct flame_box {
@@ -26,6 +29,8 @@ struct flame_boxes {
 
 /* Merges the profile's stacks. In a profile of data addresses, the data is a child of the function that touched it. */
 void flame_build(struct flame *flame, const struct profile *profile, const struct profile_query *query);
+/* The name of a node's function, datum or process; "all" for the root. */
+const char *flame_node_name(const struct flame *flame, const struct profile *profile, uint32_t node);
 void flame_free(struct flame *flame);
 /* A node's self weight as in the list of hot spots: it includes its inlined functions, unless `credits_inlined`. */
 struct weights flame_self_weights(const struct flame *flame, const struct profile *profile,

@@ -40,10 +40,10 @@ const struct stack *profile_query_next(const struct profile_query *query, const 
 bool profile_query_equals(const struct profile_query *a, const struct profile_query *b)
 {
 	return a->by == b->by && a->recent == b->recent && a->by_total == b->by_total && a->is_diff == b->is_diff &&
-	       a->by_self == b->by_self && a->by_own == b->by_own && a->credits_inlined == b->credits_inlined &&
-	       a->only_pid == b->only_pid && a->only_tid == b->only_tid && strcmp(a->only_group, b->only_group) == 0 &&
-	       a->group_pids == b->group_pids && a->only_datum == b->only_datum && a->only_module == b->only_module &&
-	       strcmp(a->filter, b->filter) == 0;
+	       a->is_of_amounts == b->is_of_amounts && a->by_self == b->by_self && a->by_own == b->by_own &&
+	       a->credits_inlined == b->credits_inlined && a->only_pid == b->only_pid && a->only_tid == b->only_tid &&
+	       strcmp(a->only_group, b->only_group) == 0 && a->group_pids == b->group_pids &&
+	       a->only_datum == b->only_datum && a->only_module == b->only_module && strcmp(a->filter, b->filter) == 0;
 }
 
 bool profile_query_has_own(const struct profile_query *query, const struct profile *profile)

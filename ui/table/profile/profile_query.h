@@ -25,6 +25,7 @@ struct profile_query {
 	bool by_self; /* Even in a profile with waits, go by the self weight and not by the own weight. */
 	bool by_own; /* Even in a profile without waits, the rows have own weights. */
 	bool is_diff; /* The profile is from profile_diff_create(), and a row weighs as much as it has changed. */
+	bool is_of_amounts; /* With `is_diff`: the weights are nanoseconds or events in all, and not rates. */
 	bool credits_inlined; /* A sample counts for the inlined function, and not for the one that it is inlined into.
 	                       */
 	pid_t only_pid, only_tid;

@@ -1,0 +1,9 @@
+/* How an exported file names its run. None of these texts has a command's arguments. */
+#pragma once
+
+#include "src/model/run_header.h"
+
+/* Such as "xz", "-p 4211" or "the whole machine". Borrows from the header. */
+const char *run_title_target(const struct run_header *header);
+/* Such as "2026-12-26 14:02:11 CET to 14:02:41 (30.0s)", for the caller to free. */
+char *run_title_span(double begin_time, double end_time);

@@ -22,6 +22,14 @@ struct printer {
 	bool with_arguments; /* --with-arguments */
 };
 
+/* What a format is that makes one document of a whole run, to be handed over. */
+enum format_document {
+	DOCUMENT_NONE,
+	DOCUMENT_STACKS, /* It has room for one profile, so those of a recording are added up. */
+	DOCUMENT_PAGE, /* It has all views, whichever was asked for. */
+	DOCUMENT_TRACE, /* Its report writes it, and it has no operations. */
+};
+
 /*
  * Any operation may be NULL. A format with `row` can print every report. One with only `profile` or `series` prints
  * only that kind.
@@ -47,6 +55,8 @@ struct format {
 	void (*finish)(struct printer *printer);
 
 	const char *suffix; /* The end of a file's name that chooses this format; or NULL. */
+	enum format_document document;
+	bool is_binary;
 };
 
 /* The default comes first, and NULL last. */

@@ -92,4 +92,4 @@ static void print_graph(struct printer *printer, const struct profile *profile, 
 }
 
 const struct format svg_format = { "svg", .text = add_caption, .profile = print_graph, .finish = drop_caption,
-	                           .suffix = ".svg" };
+	                           .suffix = ".svg", .document = DOCUMENT_STACKS };

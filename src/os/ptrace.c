@@ -217,11 +217,6 @@ bool ptrace_exec_may_gain_privileges(pid_t pid)
 	return check.may_gain;
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 bool ptrace_take_event(struct tracee_event *event)
 {
 	struct rusage used;
@@ -242,15 +237,7 @@ bool ptrace_take_event(struct tracee_event *event)
 		ptrace_resume(event, false);
 		return false;
 	}
-	task_acct_set(&event->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
-	task_acct_set(&event->usage, FIGURE_USER_NS, timeval_ns(used.ru_utime));
-	task_acct_set(&event->usage, FIGURE_SYSTEM_NS, timeval_ns(used.ru_stime));
-	task_acct_set(&event->usage, FIGURE_RSS, 1024 * (uint64_t)used.ru_maxrss); /* Its peak. */
-	/* The kernel counts these in blocks of 512 bytes, whatever the device. */
-	task_acct_set(&event->usage, FIGURE_READ_BYTES, 512 * (uint64_t)used.ru_inblock);
-	task_acct_set(&event->usage, FIGURE_WRITE_BYTES, 512 * (uint64_t)used.ru_oublock);
-	task_acct_set(&event->usage, FIGURE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
-	task_acct_set_faults(&event->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
+	task_acct_set_usage(&event->usage, &used);
 	return true;
 }
 

@@ -55,6 +55,24 @@ void task_acct_set_modes(struct task_acct *acct, uint64_t user, uint64_t system)
 	task_acct_set(acct, FIGURE_SYSTEM_NS, system * PROC_TICK_NS);
 }
 
+static uint64_t timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+void task_acct_set_usage(struct task_acct *acct, const struct rusage *used)
+{
+	task_acct_set(acct, FIGURE_CPU_NS, timeval_ns(used->ru_utime) + timeval_ns(used->ru_stime));
+	task_acct_set(acct, FIGURE_USER_NS, timeval_ns(used->ru_utime));
+	task_acct_set(acct, FIGURE_SYSTEM_NS, timeval_ns(used->ru_stime));
+	task_acct_set(acct, FIGURE_RSS, 1024 * (uint64_t)used->ru_maxrss); /* Its peak. */
+	/* The kernel counts these in blocks of 512 bytes, whatever the device. */
+	task_acct_set(acct, FIGURE_READ_BYTES, 512 * (uint64_t)used->ru_inblock);
+	task_acct_set(acct, FIGURE_WRITE_BYTES, 512 * (uint64_t)used->ru_oublock);
+	task_acct_set(acct, FIGURE_SWITCHES, (uint64_t)(used->ru_nvcsw + used->ru_nivcsw));
+	task_acct_set_faults(acct, (uint64_t)used->ru_minflt, (uint64_t)used->ru_majflt);
+}
+
 void task_acct_copy(struct task_acct *to, const struct task_acct *from, unsigned figures)
 {
 	to->denied |= from->denied & figures;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "src/base/error.h"
@@ -45,6 +46,8 @@ void task_acct_set(struct task_acct *acct, enum figure_id figure, uint64_t amoun
 /* Sets the user and system time, given in PROC_TICK_NS. */
 void task_acct_set_modes(struct task_acct *acct, uint64_t user, uint64_t system);
 void task_acct_set_faults(struct task_acct *acct, uint64_t minor, uint64_t major);
+/* Sets the figures that wait4() and getrusage() give. FIGURE_RSS is then the peak. */
+void task_acct_set_usage(struct task_acct *acct, const struct rusage *used);
 /* Copies these figures, each of which may be known, denied or neither. */
 void task_acct_copy(struct task_acct *to, const struct task_acct *from, unsigned figures);
 bool task_acct_has(const struct task_acct *acct, enum figure_id figure);

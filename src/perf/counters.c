@@ -29,6 +29,11 @@ static bool is_on_cpu(const struct counters *counters)
 	return counters->place.cpu >= 0;
 }
 
+static bool inherits_only_software(const struct counters *counters)
+{
+	return counters->inherit && !counters->inherits_all;
+}
+
 /* Passes over a counter that is leaving. */
 static struct counter *find(const struct counters *counters, unsigned event_id, unsigned part)
 {
@@ -112,7 +117,7 @@ static int find_leader(const struct counters *counters, const struct event_list 
                        const struct event_part *part)
 {
 	/* Reading an inherited group fails while a child holds only a part of it. */
-	if (counters->inherit || part->code.pinned)
+	if (inherits_only_software(counters) || part->code.pinned)
 		return -1;
 	if (event->code.type == PERF_TYPE_SOFTWARE && !event->group)
 		return counters->items[0].is_started || is_on_cpu(counters) ? -1 : counters->items[0].fd;
@@ -135,7 +140,7 @@ static int open_missing(struct counters *counters, const struct event_list *even
 	int refusal = 0;
 
 	for (const struct event *event = events->events; event < events->events + events->count; event++) {
-		for (unsigned i = 0; i < parts_to_open(event, counters->inherit); i++) {
+		for (unsigned i = 0; i < parts_to_open(event, inherits_only_software(counters)); i++) {
 			const struct event_part *part = part_of(event, i);
 
 			if (find(counters, event->id, i) ||

@@ -38,6 +38,8 @@ struct counter_failures {
 struct counters {
 	struct perf_place place;
 	bool at_exec, inherit, inherit_thread, has_task_events;
+	/* With `inherit`: the tasks have no other counters and are read only at their end, so all events are opened. */
+	bool inherits_all;
 	bool lacks_a_box; /* One of the counters of an uncore event did not open. */
 	/* The clock is first. A group's members follow their leader in the order in which the kernel reports them. */
 	struct counter *items;

@@ -275,7 +275,7 @@ static bool check_format(const struct options *options, struct error *err)
 	static const char *const not_for_series[] = { "metric", "threads", "hide-idle", "sort", "by", "summary" };
 	unsigned kinds = options->command->kinds;
 
-	if (format_is_only_for_profiles(options->format) && !(kinds & FOR_PROFILE))
+	if (format_is_only_for_profiles(options->format) && !(kinds & FOR_PROFILE) && options->view != RUN_PROFILE)
 		return error_usage(err, "--format %s is for sampling; write pfmtop profile before it",
 		                   options->format->name);
 	if (!options->format->series)

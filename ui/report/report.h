@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/model/run_header.h"
+#include "src/model/recorded_settings.h"
 #include "src/model/source.h"
 #include "ui/report/format.h"
 #include "ui/table/task_list.h"
@@ -15,6 +15,7 @@ struct report;
 /* Whatever the pointers here point to must last until report_close(). */
 struct report_setup {
 	const struct format *format;
+	enum run_view view;
 	int fd; /* From destination_open_file() or destination_open_replaceable(). */
 	const char *destination; /* The output's name, for messages. */
 	int signal_fd;
@@ -33,7 +34,7 @@ struct report_setup {
 	const struct sampling *sampling; /* The request of the report's first profile. */
 	const char *function; /* The function whose callers, callees and code to print as well; or NULL. */
 	bool of_syscalls; /* For a report of system calls. */
-	const struct finding_origin *finding_origin; /* For a report of findings; otherwise NULL. */
+	const struct finding_origin *finding_origin; /* For a report of findings, or a page; otherwise NULL. */
 	bool is_sampling_optional; /* A refused profile does not end the report. */
 	bool of_waits, shows_idle_waits, lists_threads; /* For a report of waits. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */

@@ -138,7 +138,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 	struct snapshot *snapshot = snapshot_create(context->events);
 	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 
-	snapshot->time = clock_unix_seconds();
+	snapshot->time = clock_unix_seconds() - (double)(clock_now() - now_ns) / NS_PER_SECOND;
 	snapshot->begin_ns = context->interval_begin_ns;
 	snapshot->end_ns = now_ns;
 	snapshot->totals_begin_ns = builder->totals_begin_ns;

@@ -22,14 +22,14 @@ MAY_INCLUDE = {
     "events": [*KERNEL, "src/collect"],
     "ui/table": [*MODEL, "events"],
     "ui/report": [*MODEL, "events", "ui/table"],
-    "ui/screen": [*MODEL, "events", "ui/table"],
+    "ui/screen": [*MODEL, "events", "ui/table", "ui/report"],
     "ui/cli": [*KERNEL, "src/symbols", "src/collect", "src/store", "events", "ui/table", "ui/report", "ui/screen"],
 }
 LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/base", "jansson.h": "ui/report",
                  "tracefs.h": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
                  "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store",
-                 "bpf/": "src/collect", "zlib.h": "src/symbols"}
+                 "bpf/": "src/collect", "zlib.h": "src/base"}
 
 
 def layer_of(name: str) -> str:

@@ -234,18 +234,19 @@ static void use_recorded_run(struct playback *playback, struct setup *setup)
 	setup->header = run->origin;
 }
 
-/* Unless an option has chosen the view. --summary is of the calls if the recording has any. */
+/* Unless an option has chosen the view. --summary and a trace are of the calls if the recording has any. */
 static enum run_view default_view(struct playback *playback, const struct options *options)
 {
 	struct recording *recording = &playback->recording;
 	struct call_request request = { 0 };
+	bool is_trace = options->format->document == DOCUMENT_TRACE;
 
-	if (!options->summary || recording->run.view == RUN_SYSCALLS)
+	if (!is_trace && (!options->summary || recording->run.view == RUN_SYSCALLS))
 		return recording->run.view;
 	bool has_calls = recording->reader->call_request(recording, playback->replay.first - 1, &request);
 
 	event_list_release(request.events);
-	return has_calls ? RUN_CALLS : RUN_TASKS;
+	return has_calls ? RUN_CALLS : is_trace ? RUN_WAITS : RUN_TASKS;
 }
 
 /* The tasks are grouped as the run grouped them, unless the command line says otherwise. */
@@ -276,8 +277,8 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 	if (options->view == RUN_WHY && run->target_kind == TARGET_CPUS)
 		return error_set(err, "the recording is of CPUs, and findings are about threads; give --view tasks");
 	/* The findings of a moment rest on as much time as those of a live run. */
-	if (options->view == RUN_WHY && !setup->on_screen && playback->replay.is_range && !options->timing.intervals &&
-	    !options->timing.duration_ns)
+	if (options->view == RUN_WHY && !setup->on_screen && !options->format->document && playback->replay.is_range &&
+	    !options->timing.intervals && !options->timing.duration_ns)
 		options->timing.duration_ns = FINDING_SPAN_NS;
 	choose_last_interval(playback, &options->timing);
 	/* The screen opens a profile or calls at the last interval, since only there are they complete. */
@@ -301,6 +302,7 @@ static bool run_replay(struct setup *setup, int *exit_status, struct error *err)
 		return false;
 	setup->replay = &playback.replay;
 	setup->replay_path = own->path;
+	playback.replay.has_all_views = setup->options->format->document == DOCUMENT_PAGE;
 	bool succeeded = recording_open(&playback.recording, own->path, err) && set_up_replay(&playback, setup, err) &&
 	                 monitor_run(setup, exit_status, err);
 

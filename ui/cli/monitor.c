@@ -126,7 +126,7 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	setup.is_printed = !for_screen;
 	setup.is_sampling_optional = monitor->setup->is_sampling_optional;
 	/* Findings name parents, and tell kernel threads by their command lines. */
-	setup.is_detailed |= options->view == RUN_WHY;
+	setup.is_detailed |= options->view == RUN_WHY || options->format->document == DOCUMENT_PAGE;
 	/* Waits for a CPU are told apart by the quotas and by the time that the hypervisor has stolen. */
 	setup.reads_machine |= setup.wait_request.id || monitor->setup->sampling.polls_waits;
 	setup.reads_cgroups |= setup.wait_request.id || monitor->setup->sampling.polls_waits;
@@ -187,6 +187,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	const struct options *options = monitor->options;
 	const struct setup *setup = monitor->setup;
 	struct event_list *planned = setup->plan ? setup->plan->events : NULL;
+	bool has_findings = options->view == RUN_WHY || options->format->document == DOCUMENT_PAGE;
 
 	/* A profile has only demangled names. */
 	if (options->function && *options->function == '_')
@@ -204,12 +205,14 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .all_events = setup->first_events ? planned : NULL,
 	                                .group_limit = options->groups,
 	                                .settings = setup->settings,
+	                                .with_arguments = options->with_arguments,
+	                                .view = options->view,
 	                                .only_totals = options->summary,
 	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
 	                                .sampling = &setup->sampling,
 	                                .function = *monitor->function ? monitor->function : options->function,
 	                                .of_syscalls = options->view == RUN_SYSCALLS,
-	                                .finding_origin = options->view == RUN_WHY ? &monitor->finding_origin : NULL,
+	                                .finding_origin = has_findings ? &monitor->finding_origin : NULL,
 	                                .is_sampling_optional = setup->is_sampling_optional,
 	                                .of_waits = options->view == RUN_WAITS,
 	                                .shows_idle_waits = options->shows_idle_waits,
@@ -275,6 +278,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		.finding_origin = &monitor->finding_origin,
 		.shows_idle_waits = options->shows_idle_waits,
 		.call_request = monitor->setup->call_request.id ? &monitor->setup->call_request : NULL,
+		.with_arguments = options->with_arguments,
 		.words = monitor->setup->search_words ? monitor->setup->search_words : "",
 		.scope = monitor->setup->search_scope,
 		.signal_fd = monitor->signal_fd,
@@ -294,6 +298,8 @@ bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 {
 	struct monitor monitor = { setup->options, .setup = setup };
 
+	if (!setup->replay && setup->options->format->document >= DOCUMENT_PAGE)
+		setup_document(setup);
 	monitor.finding_origin =
 		(struct finding_origin){ setup->replay_path, .command = setup->options->target.command,
 		                         .unsampled = *setup->unsampled.message ? setup->unsampled.message : NULL };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -152,6 +153,13 @@ bool options_set_format(struct options *options, const char *argument, struct er
 	return options->format || error_usage(err, "there is no format '%s'; use %s", argument, names);
 }
 
+static bool apply_output(struct options *options, const char *argument, struct error *err)
+{
+	if (format_for_file(argument) && !options_has(options, "format"))
+		options->format = format_for_file(argument);
+	return true;
+}
+
 static void list_formats(char *text, size_t size, unsigned kinds)
 {
 	format_names(text, size, kinds & FOR_PROFILE, kinds & FOR_TASKS);
@@ -230,7 +238,8 @@ const struct option_type options_shared[] = {
 	{ 0, "config", "FILE", FOR_SCREEN, "read this instead of ~/.config/pfmtop/config.ini", check_config,
 	  OPTION_TEXT(struct options, config) },
 
-	{ 'o', "output", "FILE", FOR_ALL, "print to this file", .prints = true, OPTION_TEXT(struct options, output) },
+	{ 'o', "output", "FILE", FOR_ALL, "print to this file; .html, .svg or .pb.gz at its end chooses the format",
+	  apply_output, .prints = true, OPTION_TEXT(struct options, output) },
 	{ 'h', "help", NULL, FOR_ALL, "show the help; after a command, only that command's",
 	  OPTION_FLAG(struct options, wants_help) },
 	{ 'V', "version", NULL, FOR_ALL, "show pfmtop's version", OPTION_FLAG(struct options, wants_version) },
@@ -270,6 +279,14 @@ bool options_check_probe_target(struct options *options, struct error *err)
 	       error_usage(err, "probes slow what they watch, so they need a named target; add -p, -t or -- COMMAND");
 }
 
+static bool check_trace(const struct options *options, struct error *err)
+{
+	if (!(options->command->kinds & (FOR_LIVE | FOR_REPLAY)) || options->view == RUN_PROFILE ||
+	    options->view == RUN_SYSCALLS || options->target.kind == TARGET_CPUS)
+		return error_usage(err, "a trace has the calls and the waits of threads; use --format html for this");
+	return !options->summary || error_usage(err, "a trace has no totals; leave out --summary");
+}
+
 static bool check_format(const struct options *options, struct error *err)
 {
 	static const char *const not_for_series[] = { "metric", "threads", "hide-idle", "sort", "by", "summary" };
@@ -278,6 +295,12 @@ static bool check_format(const struct options *options, struct error *err)
 	if (format_is_only_for_profiles(options->format) && !(kinds & FOR_PROFILE) && options->view != RUN_PROFILE)
 		return error_usage(err, "--format %s is for sampling; write pfmtop profile before it",
 		                   options->format->name);
+	if (options->format->document == DOCUMENT_TRACE && !check_trace(options, err))
+		return false;
+	if (options->format->is_binary && (!options->output || strcmp(options->output, "-") == 0) &&
+	    isatty(STDOUT_FILENO))
+		return error_usage(err, "%s is no text for a terminal; add -o FILE%s", options->format->name,
+		                   options->format->suffix);
 	if (!options->format->series)
 		return !options->groups || error_usage(err, "--groups is for Prometheus; add --format prometheus");
 	if (!(kinds & FOR_TASKS) || (options->view != RUN_TASKS && options->view != RUN_VIEW_COUNT))

@@ -140,6 +140,20 @@ void setup_thin_profile(struct setup *setup)
 	vector_free_items(&notices);
 }
 
+void setup_document(struct setup *setup)
+{
+	const struct options *options = setup->options;
+	bool is_page = options->format->document == DOCUMENT_PAGE;
+
+	/* Nothing is added that would disturb a profile, the times of calls, or the counts that the user has named. */
+	if ((options->view != RUN_TASKS && options->view != RUN_WAITS) || (is_page && setup_names_events(setup)))
+		return;
+	if (options->target.kind != TARGET_CPUS)
+		setup->wait_request.id = 1;
+	if (is_page && !setup->sampling.id)
+		setup_thin_profile(setup);
+}
+
 bool setup_calls(struct setup *setup, struct error *err)
 {
 	const struct options *options = setup->options;

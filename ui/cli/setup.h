@@ -49,6 +49,8 @@ bool setup_begin_live(struct setup *setup, struct error *err);
 bool setup_plan(struct setup *setup, struct error *err);
 /* Asks for a thin profile of CPU time, which the run does without if it is refused. */
 void setup_thin_profile(struct setup *setup);
+/* The last step of a live run that makes a page or a trace: asks for what those show besides the view. */
+void setup_document(struct setup *setup);
 /* After setup_plan(): completes the request for calls, or for the slices of --every. */
 bool setup_calls(struct setup *setup, struct error *err);
 /* False, with the error, once a replay has met damage in its recording. */

@@ -34,6 +34,7 @@ struct screen_setup {
 	const struct call_request *call_request; /* The calls that the source measures from the start; or NULL. */
 	struct wait_request wait_request; /* The waits that the source reads from the start, if its id is not 0. */
 	bool shows_idle_waits;
+	bool with_arguments; /* Exported pages keep the arguments of commands and calls. */
 	const struct finding_origin *finding_origin; /* Or NULL. */
 	const char *words; /* What to search for, if the first view is the events or the sets. */
 	struct catalog_scope scope;

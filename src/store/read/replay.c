@@ -204,10 +204,11 @@ static unsigned kinds_for(const struct replay_setup *setup)
 {
 	unsigned messages = 1 << UPDATE_NOTICE | 1 << UPDATE_CALLS_REFUSED;
 
-	if (setup->for_screen)
+	if (setup->for_screen || (setup->has_all_views && setup->view != RUN_CALLS))
 		return messages | 1 << UPDATE_PROFILE | 1 << UPDATE_CALL_STATS;
 	if (setup->view == RUN_CALLS)
-		return messages | 1 << UPDATE_CALL_STATS | 1 << UPDATE_CALLS;
+		return messages | 1 << UPDATE_CALL_STATS | 1 << UPDATE_CALLS |
+		       (setup->has_all_views ? 1U << UPDATE_PROFILE : 0);
 	return setup->view == RUN_TASKS ? messages : messages | 1 << UPDATE_PROFILE;
 }
 

@@ -10,6 +10,7 @@ struct replay_setup {
 	struct recording *recording; /* Must outlive the source. */
 	bool for_screen; /* Seek to `first` and pause. If false, as for a report, run from `first` to `last` and end. */
 	enum run_view view; /* What a report shows. */
+	bool has_all_views; /* The report is a page, which gets the updates of the other views too. */
 	uint64_t first, last; /* Interval numbers. A `last` of 0 is the end of the recording. */
 	bool is_range; /* A report's totals count from `first`, and not as they did in the run. */
 };

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
+#include "src/base/compression.h"
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/symbols/dwarf/line_programs.h"
@@ -101,21 +101,6 @@ static bool read_stored(int fd, const struct section_part *part, unsigned char *
 	return true;
 }
 
-static bool expand_zlib(struct section_bytes from, struct section_bytes to, const atomic_bool *is_cancelled)
-{
-	z_stream stream = { .next_in = from.bytes, .avail_in = (uInt)from.size, .next_out = to.bytes };
-	int result = inflateInit(&stream);
-
-	while (result == Z_OK && !*is_cancelled) {
-		stream.avail_out = (uInt)min_u64(to.size - stream.total_out, CHUNK_BYTES);
-		result = inflate(&stream, Z_NO_FLUSH);
-	}
-	bool is_whole = result == Z_STREAM_END && stream.total_out == to.size;
-
-	inflateEnd(&stream);
-	return is_whole;
-}
-
 /* libzstd is loaded only for a file that needs it. */
 static bool expand_zstd(struct section_bytes from, struct section_bytes to, struct error *why)
 {
@@ -142,10 +127,11 @@ static bool read_part(int fd, const struct section_part *part, unsigned char *by
 		return false;
 	struct section_bytes stored = { malloc(part->stored_size + 1), part->stored_size };
 	struct section_bytes expanded = { bytes, part->size };
-	bool is_read = stored.bytes && read_stored(fd, part, stored.bytes, is_cancelled) &&
-	               (part->compression == ELFCOMPRESS_ZLIB
-	                        ? expand_zlib(stored, expanded, is_cancelled)
-	                        : part->compression == COMPRESSED_BY_ZSTD && expand_zstd(stored, expanded, why));
+	bool is_read =
+		stored.bytes && read_stored(fd, part, stored.bytes, is_cancelled) &&
+		(part->compression == ELFCOMPRESS_ZLIB
+	                 ? compression_expand(stored.bytes, stored.size, expanded.bytes, expanded.size, is_cancelled)
+	                 : part->compression == COMPRESSED_BY_ZSTD && expand_zstd(stored, expanded, why));
 
 	free(stored.bytes);
 	return is_read;

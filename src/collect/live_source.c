@@ -115,7 +115,8 @@ struct source *live_source_open(const struct live_setup *setup, struct error *er
 	live->updates = mailbox_create();
 	if (live->commands && live->updates)
 		live->analyser =
-			analyser_create(live->updates, (struct analyser_setup){ setup->may_fetch, setup->is_printed });
+			analyser_create(live->updates, (struct analyser_setup){ setup->may_fetch, setup->is_printed,
+		                                                                setup->listener != NULL });
 	if (live->updates)
 		mailbox_listen(live->updates, setup->listener);
 	sem_init(&live->opened, 0, 0);

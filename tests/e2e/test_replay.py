@@ -79,8 +79,7 @@ class Reports(Probes, Recordings):
                          sum(r["self"] for r in self.replayed("--by", "module").of("profile_row")))
         self.assertEqual([(live.one("profile")["samples"],)], query(self.file, "SELECT sum(samples) FROM samples"))
         records = self.replayed("--function", "sixty")
-        self.assertTrue(records.of("profile_line"))
-        self.assertIn("no text for this function; annotate it", records.notices())
+        self.assertTrue(records.of("profile_line") and records.of("profile_instruction"))
 
     def test_new_formulas_and_a_choice_of_events_on_old_data(self):
         live = self.run_json("--record", self.file, "-e", "page-faults,cs", "--", self.workload_path, "touch 500")

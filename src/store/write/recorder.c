@@ -103,7 +103,12 @@ static void receive_update(struct mailbox_listener *listener, void *update)
 	struct recorder *recorder = (struct recorder *)((char *)listener - offsetof(struct recorder, listener));
 
 	record(recorder, update);
-	update_queue_post(recorder->queue, update);
+	const struct annotation *code = ((struct update *)update)->code;
+
+	if (code && code->is_unasked)
+		source_free_update(update);
+	else
+		update_queue_post(recorder->queue, update);
 }
 
 struct mailbox_listener *recorder_listener(struct recorder *recorder)

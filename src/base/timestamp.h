@@ -3,6 +3,10 @@
 
 #include "src/base/error.h"
 
+enum {
+	TIMESTAMP_SIZE = 40
+};
+
 /* What a typed time is relative to: the beginning and end of the history, and the moment that is shown. */
 struct timestamp_context {
 	double first, shown, last;
@@ -11,7 +15,16 @@ struct timestamp_context {
 };
 
 /*
- * Parses 14:02, 14:02:11 or 2026-12-26 14:02:11 in local time; Unix seconds; -1m or +30s from what is shown; 10m;
- * start; or end. The user means the first interval that ends at `*time` or later.
+ * Parses a day, a time of day and a zone, as doc/timeline.md lists them; Unix seconds; -1m or +30s from what is shown;
+ * 10m; start; or end. A day or a year that is left out is the one that puts the time inside the history, and nearest to
+ * what is shown. The user means the first interval that ends at `*time` or later.
  */
 bool timestamp_parse(const char *text, const struct timestamp_context *context, double *time, struct error *err);
+/* Whether the text is a time of day without a day. */
+bool timestamp_lacks_day(const char *text);
+
+/*
+ * Writes a moment that leads to the interval between the two times, whatever the reader's zone: in ISO 8601, as one
+ * word that needs no quoting, and in whole seconds if those suffice.
+ */
+void timestamp_format_interval(char text[TIMESTAMP_SIZE], double begin_time, double end_time);

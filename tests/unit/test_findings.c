@@ -1,4 +1,6 @@
 /* The rules of findings, on made-up snapshots: what counts, what comes first, and what is said of it. */
+#include <stdlib.h>
+
 #include "ui/table/waits/wait_list.h"
 
 #include "tests/unit/finding_scene.h"
@@ -349,7 +351,10 @@ static void the_next_command_quotes_what_comes_from_outside(void **state)
 	assert_string_equal(ranked(1)->next, "pfmtop profile -- ./a.out '$(reboot)' 'it'\\''s' '' n=1");
 	scene.origin = (struct finding_origin){ .recording = "-a b.db" };
 	assert_verdict("cpu-bound");
-	assert_string_equal(ranked(1)->next, "pfmtop replay './-a b.db' -H --from 3s");
+	assert_string_equal(ranked(1)->next, "pfmtop replay './-a b.db' -H --from 1970-01-01T01:00:04+01:00");
+	scene.origin.is_on_screen = true;
+	assert_verdict("cpu-bound");
+	assert_says(ranked(1)->next, " --from 1970-01-01T01:00:08+01:00");
 }
 
 int main(void)
@@ -385,6 +390,7 @@ int main(void)
 		cmocka_unit_test_teardown(the_next_command_quotes_what_comes_from_outside, clear_scene),
 	};
 
+	setenv("TZ", "CET-1", 1);
 	text_init();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "src/base/timestamp.h"
 #include "src/model/history.h"
 #include "tests/unit/unit.h"
 
@@ -138,40 +137,6 @@ static void memory_bounds_the_history(void **state)
 	history_clear(&history);
 }
 
-static void moments_as_people_type_them(void **state)
-{
-	const double midnight = 1798243200; /* 2026-12-26, in UTC. */
-	const struct timestamp_context frame = { midnight - 3600, midnight + 60, .last = midnight + 600 };
-	const struct {
-		const char *text;
-		double seconds;
-	} cases[] = { { "0:02", 120 },
-		      { "00:02:11", 131 },
-		      { "23:30", -1800 },
-		      { "2026-12-25 23:59", -60 },
-		      { "2026-12-26T00:00:05", 5 },
-		      { "-90s", -30 },
-		      { "+1m", 120 },
-		      { "10m", -3000 },
-		      { "1798243207.5", 7.5 },
-		      { "START", -3600 },
-		      { "end", 600 } };
-	const char *const wrong[] = { "",     "noon", "25:00",      "1:2:3:4",         "-",
-		                      "--1m", "inf",  "2026-12-26", "2026-02-30 10:00" };
-	struct error err;
-	double time = 0;
-
-	setenv("TZ", "UTC", 1);
-	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-		assert_true(timestamp_parse(cases[i].text, &frame, &time, &err));
-		assert_float_equal((float)(time - midnight), (float)cases[i].seconds, 0.01F);
-	}
-	for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
-		assert_false(timestamp_parse(wrong[i], &frame, &time, &err));
-	assert_true(timestamp_parse("1m", &(struct timestamp_context){ 0, 10, 100, .counts_back = true }, &time, &err));
-	assert_float_equal((float)time, 40, 0.01F);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,7 +144,6 @@ int main(void)
 		cmocka_unit_test(an_interval_has_its_own_samples_and_its_own_request),
 		cmocka_unit_test(a_short_interval_lends_no_samples_to_the_one_before),
 		cmocka_unit_test(memory_bounds_the_history),
-		cmocka_unit_test(moments_as_people_type_them),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

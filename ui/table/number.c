@@ -131,8 +131,11 @@ void number_format_duration(char text[NUMBER_SIZE], double seconds)
 
 	if (whole < 3600)
 		snprintf(text, NUMBER_SIZE, "%d:%02d", whole / 60, whole % 60);
-	else
+	else if (whole < 2 * 86400)
 		snprintf(text, NUMBER_SIZE, "%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
+	else
+		snprintf(text, NUMBER_SIZE, "%dd %02d:%02d:%02d", whole / 86400, whole / 3600 % 24, whole / 60 % 60,
+		         whole % 60);
 }
 
 static void format_moment(char text[NUMBER_SIZE], const char *layout, double unix_seconds)
@@ -157,4 +160,18 @@ void number_format_clock(char text[NUMBER_SIZE], double unix_seconds)
 void number_format_moment(char text[NUMBER_SIZE], double unix_seconds)
 {
 	format_moment(text, "%F %H:%M:%S %Z", unix_seconds);
+}
+
+void number_format_near(char text[NUMBER_SIZE], double unix_seconds, double known_time)
+{
+	char known[NUMBER_SIZE];
+
+	number_format_date(known, known_time);
+	number_format_date(text, unix_seconds);
+	format_moment(text, strcmp(text, known) == 0 ? "%H:%M:%S" : "%b %-d %H:%M:%S", unix_seconds);
+}
+
+void number_format_zone(char text[NUMBER_SIZE], double unix_seconds)
+{
+	format_moment(text, "%Z", unix_seconds);
 }

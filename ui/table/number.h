@@ -28,7 +28,7 @@ void number_format(char text[NUMBER_SIZE], double number, enum unit unit);
 void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit);
 /* A difference: with its sign, unless it rounds to 0, and with "~" if it is an estimate. */
 void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit unit);
-/* As 0:07, 12:03 or 1:00:00. */
+/* As 0:07, 12:03, 1:00:00 or 6d 23:00:00. */
 void number_format_duration(char text[NUMBER_SIZE], double seconds);
 /* The local date, as 2026-12-26. */
 void number_format_date(char text[NUMBER_SIZE], double unix_seconds);
@@ -36,3 +36,7 @@ void number_format_date(char text[NUMBER_SIZE], double unix_seconds);
 void number_format_clock(char text[NUMBER_SIZE], double unix_seconds);
 /* The local date and time with the zone, as 2026-12-26 14:02:11 CET. */
 void number_format_moment(char text[NUMBER_SIZE], double unix_seconds);
+/* The local day and time without the year, as Dec 26 14:02:11. The day is left out if it is that of `known_time`. */
+void number_format_near(char text[NUMBER_SIZE], double unix_seconds, double known_time);
+/* The local zone's abbreviation at that time, as CET. */
+void number_format_zone(char text[NUMBER_SIZE], double unix_seconds);

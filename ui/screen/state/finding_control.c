@@ -56,7 +56,7 @@ void finding_control_update(struct finding_control *control, bool in_full)
 	if (!in_full)
 		return;
 	control->origin.unsampled = why_unsampled(control);
-	control->origin.first_time = timeline->link->source->extent ? timeline->link->source->extent->first_time : 0;
+	control->origin.is_on_screen = true;
 	finding_text_tell(&control->verdict, &control->origin);
 }
 

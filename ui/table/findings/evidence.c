@@ -327,7 +327,11 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 	struct intake intake = begin_intake(evidence, snapshot);
 	const struct waits *waits = snapshot->waits;
 
-	evidence->begin_ns = evidence->intervals++ ? evidence->begin_ns : snapshot->begin_ns;
+	if (!evidence->intervals++) {
+		evidence->begin_ns = snapshot->begin_ns;
+		evidence->begin_time = snapshot->time - snapshot_seconds(snapshot);
+		evidence->first_end_time = snapshot->time;
+	}
 	evidence->end_ns = snapshot->end_ns;
 	evidence->end_time = snapshot->time;
 	evidence->last = snapshot_retain(snapshot);

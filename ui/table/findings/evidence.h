@@ -61,7 +61,8 @@ struct evidence {
 
 	uint64_t begin_ns, end_ns;
 	uint64_t growth_begin_ns; /* With long intervals, the growth of memory is followed from before `begin_ns`. */
-	double end_time; /* In Unix seconds. */
+	double begin_time, end_time; /* In Unix seconds. */
+	double first_end_time; /* The end of its first interval. */
 	unsigned intervals;
 	struct snapshot *last; /* Retained. */
 	struct wait_sums waits;

@@ -128,7 +128,7 @@ static bool describe(struct judgement *judgement, struct tracked_finding *tracke
 
 static double begin_time_of(const struct judgement *judgement)
 {
-	return judgement->snapshot->time - evidence_ns(judgement->brief->evidence) / NS_PER_SECOND;
+	return judgement->brief->evidence->begin_time;
 }
 
 static void begin_entry(struct judgement *judgement, struct tracked_finding *tracked, const struct finding *finding)

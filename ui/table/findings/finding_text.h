@@ -13,6 +13,7 @@ struct finding_origin {
 	double first_time; /* When that recording begins, in Unix seconds. */
 	char *const *command; /* The command that pfmtop has started; or NULL. */
 	const char *unsampled; /* Why there is no profile, and the remedy; or NULL. */
+	bool is_on_screen; /* The verdict is on the moment that is shown, and not on a range that is printed. */
 };
 
 /* Gives each finding its summary, its evidence and its next command. */

@@ -6,6 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/base/timestamp.h"
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
@@ -83,15 +84,19 @@ static void add_target(char *command, const struct finding *finding, const struc
 static void add_replay(char *command, const struct finding *finding, const struct evidence *evidence,
                        const struct finding_origin *origin)
 {
-	double seconds = evidence_ns(evidence) / NS_PER_SECOND;
-	double from = floor(evidence->end_time - seconds - origin->first_time + 0.05);
+	char moment[TIMESTAMP_SIZE];
 	bool lacks_view = finding->kind == FINDING_CPU_BOUND && !evidence->has_samples;
 
 	text_append(command, COMMAND_SIZE, " replay");
 	add_word(command, *origin->recording == '-' ? "./" : "", origin->recording);
 	text_append(command, COMMAND_SIZE, "%s", lacks_view ? " -H" : commands[finding->kind].replayed);
-	if (from >= 1)
-		text_append(command, COMMAND_SIZE, " --from %.0fs", from);
+	if (origin->is_on_screen)
+		timestamp_format_interval(moment, evidence->end_time - snapshot_seconds(evidence->last),
+		                          evidence->end_time);
+	else
+		timestamp_format_interval(moment, evidence->begin_time, evidence->first_end_time);
+	if (origin->is_on_screen || evidence->begin_time > origin->first_time + 0.05)
+		text_append(command, COMMAND_SIZE, " --from %s", moment);
 }
 
 char *next_command_for(const struct finding *finding, const struct evidence *evidence,

@@ -103,14 +103,18 @@ size_t history_age(const struct history *history, uint64_t moment_ns)
 
 double history_gap_seconds(const struct snapshot *earlier, const struct snapshot *later)
 {
-	/* Within a run, a busy machine can delay the reading of the wall clock. A restart may take less than that. */
-	const double least_in_run = 0.5;
-	const double least_between_runs = 0.02;
+	const double least_between_runs = 0.02; /* A restart can be quick. */
 	double seconds = later->time - snapshot_seconds(later) - earlier->time;
 
-	return seconds >= (later->totals_begin_ns == earlier->totals_begin_ns ? least_in_run : least_between_runs)
+	return seconds >= (later->totals_begin_ns == earlier->totals_begin_ns ? LEAST_GAP_SECONDS : least_between_runs)
 	               ? seconds
 	               : 0;
+}
+
+bool history_leads_on(const struct history *history, size_t age)
+{
+	return history_at(history, age) &&
+	       history_gap_seconds(history_at(history, age), history_at(history, age - 1)) == 0;
 }
 
 static uint64_t settled_ns(const struct history *history, const struct snapshot *snapshot)

@@ -13,6 +13,9 @@ enum {
 	HISTORY_BYTES = 64 << 20,
 };
 
+/* A smaller jump of the wall clock within a run may come from reading it late on a busy machine. */
+#define LEAST_GAP_SECONDS 0.5
+
 struct history {
 	struct vector snapshots, call_stats; /* Retained, oldest first. */
 	size_t bytes; /* What the snapshots and the call statistics take. */
@@ -34,6 +37,8 @@ struct snapshot *history_at(const struct history *history, size_t age);
 size_t history_age(const struct history *history, uint64_t moment_ns);
 /* For how long nothing was measured between two successive snapshots; 0 if one follows on from the other. */
 double history_gap_seconds(const struct snapshot *earlier, const struct snapshot *later);
+/* Whether the history has an interval of this age, and no gap after it. `age` is above 0. */
+bool history_leads_on(const struct history *history, size_t age);
 
 /* The profile and the call statistics at the end of a snapshot's interval, for the caller to release; or NULL. */
 struct profile *history_profile(const struct history *history, const struct snapshot *snapshot);

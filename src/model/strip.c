@@ -125,6 +125,22 @@ void strip_add_finding(struct strip *strip, const struct logged_finding *finding
 		drop_mildest_findings(strip);
 }
 
+void strip_forget_findings(struct strip *strip, double time)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < strip->findings.count; i++)
+		if (strip->findings.items[i].end_time >= time && kept++ != i)
+			strip->findings.items[kept - 1] = strip->findings.items[i];
+	strip->findings.count = kept;
+}
+
+void strip_clear_columns(struct strip *strip)
+{
+	strip->first_time = strip->last_time = strip->column_seconds = 0;
+	memset(strip->columns, 0, sizeof strip->columns);
+}
+
 void strip_free(struct strip *strip)
 {
 	free(strip->findings.items);
@@ -144,4 +160,15 @@ struct strip_column strip_between(const struct strip *strip, double begin_time, 
 		sum = join(sum, part);
 	}
 	return sum;
+}
+
+double strip_missing_seconds(const struct strip *strip, double begin_time, double end_time)
+{
+	double half = strip->column_seconds / 2;
+	double missing = 0;
+
+	for (size_t i = half > 0 ? column_at(strip, begin_time + half) : 0;
+	     half > 0 && i < column_at(strip, end_time + half); i++)
+		missing += fmax(overlap(strip, i, strip->first_time, strip->last_time), 0) - strip->columns[i].seconds;
+	return missing;
 }

@@ -53,7 +53,13 @@ void strip_extend_piece(struct strip_piece *piece, const struct strip_piece *nex
 /* The first piece sets `first_time`, unless that is set already. What lies before it is left out. */
 void strip_add_piece(struct strip *strip, const struct strip_piece *piece);
 void strip_add_finding(struct strip *strip, const struct logged_finding *finding);
+/* Drops the findings that ended before this time. */
+void strip_forget_findings(struct strip *strip, double time);
+/* Keeps only the findings. */
+void strip_clear_columns(struct strip *strip);
 void strip_free(struct strip *strip);
 
 /* What the strip has between two moments, for drawing it at any width. */
 struct strip_column strip_between(const struct strip *strip, double begin_time, double end_time);
+/* How much time was not measured in the columns whose middles lie between two moments, up to `last_time`. */
+double strip_missing_seconds(const struct strip *strip, double begin_time, double end_time);

@@ -1,7 +1,9 @@
 """Going back in time on the screen, and comparing with a baseline."""
 import re
+import shlex
+import subprocess
 
-from harness import variants
+from harness import programs, variants
 from call_helpers import Probes
 from recording_helpers import Recordings, query
 from test_profile_screen import OpensProfile
@@ -38,7 +40,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         self.await_intervals(70)
         screen.expect_gone(BURST)
         screen.keys("Right", "Right", "Right", "^")
-        screen.expect(r"THE PAST: [\d:]+, 0:\d\d ago, while measuring goes on")
+        screen.expect(r"THE PAST: \d{4}-\d\d-\d\d [\d:]+ \S+, 0:\d\d ago")
         screen.expect_selected(BURST)
         screen.keys("}")
         screen.expect_gone(BURST)
@@ -66,6 +68,27 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.expect_gone(BURST)
         screen.keys("Right", "Right", "Right", "^")
         screen.expect_selected(BURST)
+        screen.quit()
+
+    def test_a_finding_is_on_the_strip_of_the_past_and_its_next_command_works_in_another_zone(self):
+        self.need_counters()
+        self.env["TZ"] = "JST-9"
+        stuck = self.spawn([*self.as_user, programs() / "waiting", "deadlock"], stdin=subprocess.PIPE)
+        self.assertEqual(b"ready\n", stuck.stdout.readline())
+        screen = self.open("why", "-p", stuck.pid, "-d", "100ms", "--record", self.file)
+        named = r"^ CPU 0-.*\^.* \( \) findings\n [\d:]+ 3 threads of waiting \(\d+\) are stuck in a deadlock"
+        screen.until(lambda: screen.keys("G", "(") or re.search(named, screen.text(), re.M), "the finding")
+        screen.expect(r"^ \w{3} \d+ [\d:]+ [▁-█]{40,} .* JST$")
+        screen.quit()
+
+        screen = self.open_replay(width=160)
+        place = screen.expect(r"REPLAY .*, (\S+ of \S+), (.*) JST;")
+        command = screen.expect(r"Next: pfmtop (replay .* --from \S+\+09:00)$")[1]
+        screen.quit()
+        self.env["TZ"] = "EST5"
+        screen = self.open_replay(*shlex.split(command)[2:])
+        screen.expect(place[1])
+        screen.expect(rf":{place[2][-5:]} EST")
         screen.quit()
 
     def test_the_baseline_shows_the_change_of_each_thread_also_of_one_that_has_gone(self):

@@ -1,5 +1,6 @@
 #include "ui/screen/header.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
@@ -7,11 +8,13 @@
 #include "src/base/text.h"
 #include "ui/screen/alerts.h"
 #include "ui/screen/machine_lines.h"
+#include "ui/screen/strip_lines.h"
 #include "ui/screen/views/views.h"
 
 #define TAB_SEPARATOR " | "
 
 enum {
+	NARROWEST_FOR_LONG_BANNER = 98,
 	SHORTEST_WITH_ALERTS = 16,
 	SHORTEST_WITH_HEADER = 10, /* On a screen with fewer lines, only the banner is shown. */
 };
@@ -19,8 +22,8 @@ enum {
 /* What gives way in a title that is too long, the last one first. */
 enum {
 	KEEP,
-	DROP_MODE,
 	DROP_DATE,
+	DROP_MODE,
 	DROP_HOST,
 	DROP_INTERVAL,
 	DROP_NOTE,
@@ -37,7 +40,7 @@ static void make_heading(const struct view *view, struct heading *heading)
 	*heading = (struct heading){ 0 };
 	stpcpy(heading->mode, modes[screen->display.table.mode]);
 	if (snapshot && screen->display.table.mode == MODE_TOTAL) {
-		number_format_clock(clock, snapshot_totals_time(snapshot));
+		number_format_near(clock, snapshot_totals_time(snapshot), snapshot->time);
 		text_append(heading->mode, HEADING_SIZE, " since %s", clock);
 	}
 	if (plan->choice.set)
@@ -51,13 +54,31 @@ static void make_heading(const struct view *view, struct heading *heading)
 		heading->threads_spared = snapshot->overhead.spared;
 	}
 	if (screen->baseline.snapshot)
-		number_format_clock(heading->baseline_time, screen->baseline.snapshot->time);
+		number_format_near(heading->baseline_time, screen->baseline.snapshot->time,
+		                   snapshot ? snapshot->time : 0);
 	if (screen->baseline.snapshot && view->type->shows_measurements)
 		text_append(heading->baseline, HEADING_SIZE,
 		            "only the tables and the list of functions compare with the baseline of %s",
 		            heading->baseline_time);
 	if (view->type->describe)
 		view->type->describe(view, heading);
+}
+
+/* Joins the state, the shown moment and the keys. Where the title has the moment, it gives way; then the last keys do.
+ */
+static char *join_replay_banner(char *state, const struct snapshot *shown, const char *keys)
+{
+	char moment[NUMBER_SIZE];
+
+	number_format_moment(moment, shown->time);
+	bool has_moment =
+		LINES < SHORTEST_WITH_HEADER || text_width(state) + text_width(moment) + text_width(keys) + 5 <= COLS;
+	char *banner = alloc_format("%s%s%s; %s", state, has_moment ? ", " : "", has_moment ? moment : "", keys);
+
+	for (char *comma; text_width(banner) >= COLS && (comma = strrchr(strchr(banner, ';'), ','));)
+		*comma = '\0';
+	free(state);
+	return banner;
 }
 
 static char *describe_replay(const struct timeline *timeline, bool has_peaks)
@@ -71,15 +92,31 @@ static char *describe_replay(const struct timeline *timeline, bool has_peaks)
 	number_format_duration(place, shown->time - extent->first_time);
 	number_format_duration(length, extent->last_time - extent->first_time);
 	if (!timeline->held)
-		return alloc_format("REPLAY at %gx, %s of %s%s; Space pauses, + - speed", timeline->speed, place,
-		                    length, is_last && !extent->is_finished ? ", waiting for more" : "");
+		return join_replay_banner(alloc_format("REPLAY at %gx, %s of %s%s", timeline->speed, place, length,
+		                                       is_last && !extent->is_finished ? ", waiting for more" : ""),
+		                          shown, "Space pauses, + - speed");
 	const char *state = !is_last              ? "paused"
 	                    : extent->has_end     ? "at the end"
 	                    : extent->is_finished ? "cut short"
 	                                          : "so far";
 
-	return alloc_format("REPLAY %s, %s of %s; Space plays, [ ] step, g go to%s", state, place, length,
-	                    has_peaks ? ", ^ peak" : "");
+	return join_replay_banner(alloc_format("REPLAY %s, %s of %s", state, place, length), shown,
+	                          has_peaks ? "Space plays, [ ] step, g go to, ^ peak"
+	                                    : "Space plays, [ ] step, g go to");
+}
+
+static char *describe_past(const struct timeline *timeline)
+{
+	const struct snapshot *shown = timeline_shown(timeline);
+	char moment[NUMBER_SIZE];
+	char ago[NUMBER_SIZE];
+
+	number_format_moment(moment, shown->time);
+	number_format_duration(ago, timeline_newest(timeline)->time - shown->time);
+	return alloc_format("THE PAST: %s, %s %s; [ ] step, Space returns", moment, ago,
+	                    timeline->link->has_ended          ? "before the end"
+	                    : COLS < NARROWEST_FOR_LONG_BANNER ? "ago"
+	                                                       : "ago, while measuring goes on");
 }
 
 /* The banner's line on the shown time; NULL if that is the present of a run that goes on. */
@@ -88,18 +125,11 @@ static char *describe_time(const struct screen *screen, bool has_peaks)
 	const struct timeline *timeline = &screen->timeline;
 	const struct source_link *link = &screen->link;
 	const struct snapshot *shown = timeline_shown(timeline);
-	char clock[NUMBER_SIZE];
-	char ago[NUMBER_SIZE];
 
 	if (shown && source_link_can(link, SOURCE_CAN_SEEK))
 		return describe_replay(timeline, has_peaks);
-	if (shown && timeline->is_rewound) {
-		number_format_clock(clock, shown->time);
-		number_format_duration(ago,
-		                       (double)(timeline_newest(timeline)->end_ns - shown->end_ns) / NS_PER_SECOND);
-		return alloc_format("THE PAST: %s, %s %s; [ ] step, Space returns", clock, ago,
-		                    link->has_ended ? "before the end" : "ago, while measuring goes on");
-	}
+	if (shown && timeline->is_rewound)
+		return describe_past(timeline);
 	if (timeline->held)
 		return alloc_string("FROZEN while measuring goes on; Space resumes");
 	if (link->has_ended && link->outcome.exit_status >= 0)
@@ -137,12 +167,16 @@ static void draw_title(const struct screen *screen, const struct heading *headin
 	status_line_add(&title, KEEP, A_BOLD, "pfmtop");
 	status_line_add(&title, DROP_HOST, A_NORMAL, "  %.*s", (int)text_fit(host, COLS > 84 ? COLS - 70 : 14), host);
 	status_line_add(&title, KEEP, A_NORMAL, " ");
-	if (snapshot && source_link_can(&screen->link, SOURCE_CAN_SEEK)) {
+	if (is_past) {
 		number_format_date(text, snapshot->time);
 		status_line_add(&title, DROP_DATE, A_NORMAL, " %s", text);
 	}
 	number_format_clock(text, snapshot ? snapshot->time : clock_unix_seconds());
 	status_line_add(&title, KEEP, A_NORMAL, " %s", text);
+	if (is_past) {
+		number_format_zone(text, snapshot->time);
+		status_line_add(&title, DROP_DATE, A_NORMAL, " %s", text);
+	}
 	number_format(
 		text,
 		(double)(is_past ? snapshot->end_ns - snapshot->begin_ns : screen->display.preferences.interval_ns),
@@ -169,12 +203,17 @@ static bool make_alerts(const struct view *view, struct status_line *alerts)
 	       alerts_describe(&view->screen->timeline, worst, &view->screen->canvas, alerts);
 }
 
+static int strip_y(const struct screen *screen)
+{
+	return 1 + machine_lines_height(&screen->timeline);
+}
+
 /* Under the machine's charts, the line for alerts is always there. */
 static int tabs_y(const struct view *view)
 {
 	struct status_line alerts;
 
-	return 1 + machine_lines_height(&view->screen->timeline) +
+	return strip_y(view->screen) + strip_lines_height(view->screen) +
 	       (machine_lines_have_charts() || make_alerts(view, &alerts));
 }
 
@@ -297,6 +336,7 @@ void header_draw(const struct view *view)
 		int y = screen->body.top - (int)banner.count - (*heading.limits != '\0') - 1;
 
 		draw_title(screen, &heading);
+		strip_lines_draw(screen, strip_y(screen));
 		if (make_alerts(view, &alerts))
 			status_line_draw(&alerts, canvas, y - 1, 1, COLS);
 		draw_tabs(screen, &heading, y);
@@ -308,11 +348,20 @@ void header_draw(const struct view *view)
 	vector_free_items(&banner);
 }
 
+bool header_is_on_strip(const struct screen *screen, int y)
+{
+	return y >= strip_y(screen) && y < strip_y(screen) + strip_lines_height(screen);
+}
+
 void header_click(struct screen *screen, int y, int x)
 {
 	struct heading heading;
 	char title[NUMBER_SIZE];
 
+	if (header_is_on_strip(screen, y)) {
+		strip_lines_click(screen, y - strip_y(screen), x);
+		return;
+	}
 	if (y != tabs_y(view_stack_top(&screen->views)))
 		return;
 	make_heading(view_stack_top(&screen->views), &heading);

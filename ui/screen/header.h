@@ -1,7 +1,7 @@
 /*
- * The lines above the body: the title, the machine's figures, alerts, the tabs, what the counters lack, and a banner
- * that says why the figures are not simply those of the present moment. The shown view supplies its own words in a
- * `struct heading`.
+ * The lines above the body: the title, the machine's figures, the strip of the past, alerts, the tabs, what the
+ * counters lack, and a banner that says why the figures are not simply those of the present moment. The shown view
+ * supplies its own words in a `struct heading`.
  */
 #pragma once
 
@@ -9,5 +9,6 @@
 
 int header_height(const struct view *view);
 void header_draw(const struct view *view);
-/* Shows the tab that was clicked, if any. */
+bool header_is_on_strip(const struct screen *screen, int y);
+/* Shows the tab, or goes to the time, that was clicked. */
 void header_click(struct screen *screen, int y, int x);

@@ -2,6 +2,7 @@
 
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
+#include "ui/screen/strip_lines.h"
 #include "ui/screen/terminal/key_codes.h"
 
 enum {
@@ -42,7 +43,9 @@ static void take_mouse_event(struct screen *screen)
 		return;
 	}
 	peak_search_end(&screen->peak_search);
-	if (event.bstate & wheel) {
+	if ((event.bstate & wheel) && header_is_on_strip(screen, event.y)) {
+		strip_lines_move(screen, event.bstate & BUTTON4_PRESSED ? -1 : 1);
+	} else if (event.bstate & wheel) {
 		for (int i = 0; i < WHEEL_LINES; i++) {
 			view->type->move(view, event.bstate & BUTTON4_PRESSED ? MOVE_UP : MOVE_DOWN);
 			view->type->prepare(view);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ui/screen/strip_lines.h"
 #include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/views/views.h"
 
@@ -12,13 +13,14 @@ const struct key_group *keymap_group_of(const struct view_type *type, size_t ind
 			return type->keys[i];
 	if (index == 0)
 		return &global_keys;
-	return index == 1 && !type->menu ? &common_keys : NULL;
+	return type->menu ? NULL : index == 1 ? &common_keys : index == 2 ? &strip_keys : NULL;
 }
 
 const struct key_group *keymap_group(size_t index)
 {
-	const struct key_group *groups[2 + VIEW_KEY_GROUPS * COUNT_OF(view_types)] = { &global_keys, &common_keys };
-	size_t count = 2;
+	const struct key_group *groups[3 + VIEW_KEY_GROUPS * COUNT_OF(view_types)] = { &global_keys, &common_keys,
+		                                                                       &strip_keys };
+	size_t count = 3;
 
 	for (const struct view_type *const *type = view_types; *type; type++) {
 		for (size_t i = 0; i < VIEW_KEY_GROUPS && (*type)->keys[i]; i++) {

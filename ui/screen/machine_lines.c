@@ -260,12 +260,14 @@ static void draw_chart(const struct machine_painter *painter, struct chart_box b
 	                : chart < PRESSURE_COUNT ? canvas.waiting
 	                                         : canvas.accent;
 	box.width = (int)fmin(box.width - SCALE_WIDTH, LONGEST_SERIES);
-	for (const struct snapshot *snapshot = painter->shown; snapshot && series.length < box.width;
-	     snapshot = history_at(history, age++)) {
+	for (const struct snapshot *snapshot = painter->shown, *later = NULL; snapshot;
+	     later = snapshot, snapshot = history_at(history, age++)) {
+		struct count *place = chart_add_value(&series, box.width, snapshot, later);
 		double value = charted_value(snapshot, chart);
 
-		series.values[series.length++] =
-			isfinite(value) ? count_exact(value, 0) : count_unknown(VALUE_NOT_COUNTED, 0);
+		if (!place)
+			break;
+		*place = isfinite(value) ? count_exact(value, 0) : count_unknown(VALUE_NOT_COUNTED, 0);
 	}
 	chart_meter(painter->canvas,
 	            (struct chart_box){ box.y + box.height - 1, box.x + series.length, box.width - series.length, 1 },

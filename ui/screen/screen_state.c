@@ -32,7 +32,7 @@ struct screen *screen_state_create(const struct screen_setup *setup)
 	screen->display = (struct display_options){ setup->settings, .preferences = setup->preferences };
 	screen->link = (struct source_link){ setup->source, &screen->messages, .is_recorded = setup->recorder != NULL };
 	timeline_init(timeline, &screen->link);
-	screen->peak_search.timeline = timeline;
+	screen->peak_search.timeline = screen->strip.timeline = timeline;
 	screen->editor = (struct plan_editor){ timeline, setup, &screen->display.table, .plan = setup->plan };
 	screen->sampling = (struct sampling_control){ timeline, setup->resolver, .last_id = setup->sampling.id,
 		                                      .query = setup->query };
@@ -56,6 +56,7 @@ void screen_state_free(struct screen *screen)
 {
 	view_stack_free(&screen->views);
 	scrollback_free(&screen->output);
+	strip_control_free(&screen->strip);
 	finding_control_free(&screen->findings);
 	wait_control_free(&screen->waits);
 	call_control_free(&screen->calls);
@@ -96,6 +97,7 @@ void screen_state_take_update(struct screen *screen, const struct update *update
 {
 	source_link_take_update(&screen->link, update);
 	timeline_take_update(&screen->timeline, update);
+	strip_control_take_update(&screen->strip, update, &screen->findings.verdict);
 	plan_editor_take_update(&screen->editor, update);
 	sampling_control_take_update(&screen->sampling, update);
 	call_control_take_update(&screen->calls, update);
@@ -115,6 +117,8 @@ struct view *screen_state_prepare(struct screen *screen)
 	struct view *view = view_stack_top(&screen->views);
 
 	finding_control_update(&screen->findings, view->type == &why_view);
+	if (screen->timeline.is_rewound)
+		strip_control_update(&screen->strip);
 	int top = header_height(view);
 
 	screen->body = (struct area){ top, LINES - top > FOOTER_HEIGHT ? LINES - top - FOOTER_HEIGHT : 0 };

@@ -8,6 +8,7 @@
 #include "ui/screen/state/call_control.h"
 #include "ui/screen/state/finding_control.h"
 #include "ui/screen/state/peak_search.h"
+#include "ui/screen/state/strip_control.h"
 #include "ui/screen/state/wait_control.h"
 #include "ui/screen/terminal/scrollback.h"
 #include "ui/screen/view_stack.h"
@@ -44,6 +45,7 @@ struct screen {
 	struct call_control calls;
 	struct wait_control waits;
 	struct finding_control findings;
+	struct strip_control strip;
 	struct scrollback output; /* The output of a started command. */
 };
 

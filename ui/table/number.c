@@ -162,13 +162,21 @@ void number_format_moment(char text[NUMBER_SIZE], double unix_seconds)
 	format_moment(text, "%F %H:%M:%S %Z", unix_seconds);
 }
 
+void number_format_day_and_clock(char text[NUMBER_SIZE], double unix_seconds)
+{
+	format_moment(text, "%b %-d %H:%M:%S", unix_seconds);
+}
+
 void number_format_near(char text[NUMBER_SIZE], double unix_seconds, double known_time)
 {
 	char known[NUMBER_SIZE];
 
 	number_format_date(known, known_time);
 	number_format_date(text, unix_seconds);
-	format_moment(text, strcmp(text, known) == 0 ? "%H:%M:%S" : "%b %-d %H:%M:%S", unix_seconds);
+	if (strcmp(text, known) == 0)
+		number_format_clock(text, unix_seconds);
+	else
+		number_format_day_and_clock(text, unix_seconds);
 }
 
 void number_format_zone(char text[NUMBER_SIZE], double unix_seconds)

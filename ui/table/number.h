@@ -36,7 +36,9 @@ void number_format_date(char text[NUMBER_SIZE], double unix_seconds);
 void number_format_clock(char text[NUMBER_SIZE], double unix_seconds);
 /* The local date and time with the zone, as 2026-12-26 14:02:11 CET. */
 void number_format_moment(char text[NUMBER_SIZE], double unix_seconds);
-/* The local day and time without the year, as Dec 26 14:02:11. The day is left out if it is that of `known_time`. */
+/* The local day and time without the year, as Dec 26 14:02:11. */
+void number_format_day_and_clock(char text[NUMBER_SIZE], double unix_seconds);
+/* Likewise, but without the day if it is that of `known_time`. */
 void number_format_near(char text[NUMBER_SIZE], double unix_seconds, double known_time);
 /* The local zone's abbreviation at that time, as CET. */
 void number_format_zone(char text[NUMBER_SIZE], double unix_seconds);

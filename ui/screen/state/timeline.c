@@ -6,6 +6,7 @@
 #include "src/base/text.h"
 #include "src/base/timestamp.h"
 #include "src/base/u64.h"
+#include "ui/table/number.h"
 #include "ui/table/short_process_sums.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 };
 
 static const double slowest_speed = 0.25, fastest_speed = 256;
+static const double day_seconds = 24 * 3600;
 
 static bool can_seek(const struct timeline *timeline)
 {
@@ -113,18 +115,44 @@ static void say_nothing_is_older(const struct timeline *timeline)
 		                                         : "--record FILE keeps them all");
 }
 
+static void depart(struct timeline *timeline, double aim, bool must_go_back)
+{
+	const struct snapshot *shown = timeline_shown(timeline);
+
+	timeline->move = (struct time_move){ true, shown->time, shown->end_ns, aim, must_go_back };
+}
+
+static void arrive(struct timeline *timeline)
+{
+	struct time_move move = timeline->move;
+	const struct snapshot *shown = timeline_shown(timeline);
+
+	timeline->move = (struct time_move){ 0 };
+	if (!move.is_pending || !shown)
+		return;
+	if (!move.must_go_back || shown->end_ns < move.from_ns)
+		gap_notice_give(timeline->link->messages, &timeline->history, &move, shown);
+	else if (move.aim > 0)
+		timeline_step(timeline, -1);
+	else
+		say_nothing_is_older(timeline); /* A folder's first interval need not be number 1. */
+}
+
 void timeline_step(struct timeline *timeline, long steps)
 {
 	const struct history *history = &timeline->history;
 
 	if (!timeline_shown(timeline))
 		return;
+	depart(timeline, 0, steps < 0);
 	if (can_seek(timeline)) {
 		long number = (long)current_number(timeline) + steps;
 
 		if (number < 1)
 			say_nothing_is_older(timeline);
 		timeline_go_to_interval(timeline, 0, number < 1 ? 1 : (uint64_t)number);
+		if (!timeline->sought)
+			arrive(timeline);
 		return;
 	}
 	long age = (long)history_age(history, timeline_shown(timeline)->end_ns) - steps;
@@ -132,6 +160,28 @@ void timeline_step(struct timeline *timeline, long steps)
 	if (age >= (long)history->snapshots.count)
 		say_nothing_is_older(timeline);
 	hold(timeline, age <= 0 ? NULL : history_at(history, min_u64((size_t)age, history->snapshots.count - 1)));
+	arrive(timeline);
+}
+
+void timeline_go_to_moment(struct timeline *timeline, double time, bool must_go_back)
+{
+	const struct history *history = &timeline->history;
+	size_t age = 0;
+
+	depart(timeline, time, must_go_back);
+	if (can_seek(timeline)) {
+		seek(timeline, (struct replay_position){ .time = time });
+		return;
+	}
+	while (history_at(history, age + 1) && history_at(history, age + 1)->time >= time)
+		age++;
+	hold(timeline, age ? history_at(history, age) : NULL);
+	arrive(timeline);
+}
+
+double timeline_destination(const struct timeline *timeline)
+{
+	return timeline->move.aim > 0 ? timeline->move.aim : timeline_shown(timeline)->time;
 }
 
 void timeline_go_to_end(struct timeline *timeline)
@@ -148,7 +198,7 @@ void timeline_go_to_time(struct timeline *timeline, const char *text)
 	const struct history *history = &timeline->history;
 	struct error err;
 	double time = 0;
-	size_t age = 0;
+	char moment[NUMBER_SIZE];
 
 	if (!*text || !timeline_newest(timeline))
 		return;
@@ -162,18 +212,16 @@ void timeline_go_to_time(struct timeline *timeline, const char *text)
 		messages_say(timeline->link->messages, "%s", err.message);
 		return;
 	}
+	number_format_moment(moment, time);
 	if (time < frame.first - 1)
 		say_nothing_is_older(timeline);
 	else if (time > frame.last)
 		messages_say(timeline->link->messages, "%s",
 		             extent ? "the recording ends before that" : "that is still to come");
-	if (extent) {
-		seek(timeline, (struct replay_position){ .time = time });
-		return;
-	}
-	while (history_at(history, age + 1) && history_at(history, age + 1)->time >= time)
-		age++;
-	hold(timeline, age ? history_at(history, age) : NULL);
+	else if (timestamp_lacks_day(text) && frame.last - frame.first > day_seconds)
+		messages_say(timeline->link->messages, "took the nearest, %s; for another day, put a date first",
+		             moment);
+	timeline_go_to_moment(timeline, time, false);
 }
 
 /* Plays on from the shown interval, or from the start if that is the recording's last. */
@@ -185,6 +233,7 @@ static void play(struct timeline *timeline)
 	send_position(timeline, (struct replay_position){ extent->is_finished && from >= extent->intervals ? 1 : from,
 	                                                  .speed = timeline->speed });
 	timeline->sought = 0;
+	timeline->move = (struct time_move){ 0 };
 }
 
 void timeline_toggle_pause(struct timeline *timeline)
@@ -255,6 +304,7 @@ void timeline_take_update(struct timeline *timeline, const struct update *update
 		timeline->sought = 0;
 		if (timeline_newest(timeline)) /* A seek can meet damage in the file before it has read an interval. */
 			hold(timeline, timeline_newest(timeline));
+		arrive(timeline);
 		break;
 	default:
 		break;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/model/history.h"
+#include "ui/screen/state/gap_notice.h"
 #include "ui/screen/state/source_link.h"
 
 struct timeline {
@@ -14,6 +14,7 @@ struct timeline {
 	bool is_rewound; /* `held` was not the newest snapshot when the user went there. */
 	unsigned moves; /* Rises whenever the user goes to an interval, freezes the screen or resumes. */
 	uint64_t sought; /* The number of the interval that the source is seeking; or 0. */
+	struct time_move move;
 	double speed; /* The speed at which a recording plays. */
 	struct inspection inspection; /* What the selected thread was doing at the shown time, if that is known. */
 };
@@ -39,5 +40,12 @@ void timeline_step(struct timeline *timeline, long steps);
 void timeline_go_to_end(struct timeline *timeline);
 /* `text` is a moment as the user typed it, such as 14:02:11 or -1m. */
 void timeline_go_to_time(struct timeline *timeline, const char *text);
+/*
+ * Goes to the first interval that ends at this time or later. With `must_go_back`, it goes back by at least one
+ * interval.
+ */
+void timeline_go_to_moment(struct timeline *timeline, double time, bool must_go_back);
+/* The time that the source is seeking, if that is known; or else the end of the shown interval. */
+double timeline_destination(const struct timeline *timeline);
 /* Goes to the interval whose snapshot has this `end_ns` and `number`. */
 void timeline_go_to_interval(struct timeline *timeline, uint64_t end_ns, uint64_t number);

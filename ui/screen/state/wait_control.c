@@ -87,7 +87,8 @@ static void sum_waits(struct wait_control *control)
 		size_t oldest = age;
 
 		while (is_of_request(before = history_at(history, oldest), request.id) &&
-		       (control->shows_totals || before->begin_ns + WAIT_WINDOW_NS + 50 * NS_PER_MS >= shown->end_ns))
+		       (control->shows_totals || (before->begin_ns + WAIT_WINDOW_NS + 50 * NS_PER_MS >= shown->end_ns &&
+		                                  history_leads_on(history, oldest))))
 			oldest++;
 		while (oldest-- > age)
 			wait_sums_add(&control->sums, history_at(history, oldest), focus);

@@ -108,11 +108,24 @@ static void add_finding(struct why_state *state, const struct finding *finding, 
 	ARRAY_PUSH(&state->lines, (struct why_line){ alloc_string(""), .finding = position });
 }
 
+static void add_span(struct why_state *state, const struct evidence *evidence)
+{
+	char length[NUMBER_SIZE];
+	char moment[NUMBER_SIZE];
+
+	number_format(length, evidence_ns(evidence), UNIT_TIME);
+	number_format_moment(moment, evidence->end_time);
+	ARRAY_PUSH(&state->lines,
+	           (struct why_line){ alloc_format("In the %s up to %s:", length, moment), .finding = 0 });
+}
+
 static void build_lines(struct why_state *state, const struct verdict *verdict)
 {
 	struct vector paragraphs = { 0 };
 
 	free_lines(&state->view);
+	if (verdict->evidence && timeline_is_past(&state->view.screen->timeline))
+		add_span(state, verdict->evidence);
 	VECTOR_EACH (const struct finding, finding, &verdict->findings)
 		add_finding(state, finding, finding_index);
 	if (verdict->evidence)
@@ -139,7 +152,8 @@ static void scroll_to_selection(struct why_state *state, size_t height)
 		if (state->lines.items[i].finding != state->view.cursor.line)
 			continue;
 		state->top = i >= state->top + height ? i + 1 - height : state->top;
-		state->top = i < state->top && state->lines.items[i].is_first ? i : state->top;
+		state->top = i < state->top && state->lines.items[i].is_first ? (state->view.cursor.line ? i : 0)
+		                                                              : state->top;
 	}
 }
 

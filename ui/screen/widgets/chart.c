@@ -37,6 +37,25 @@ static void prefetch_rows(const struct history *history, size_t age, size_t coun
 	}
 }
 
+struct count *chart_add_value(struct series *series, int length, const struct snapshot *snapshot,
+                              const struct snapshot *later)
+{
+	int room = (length < LONGEST_SERIES ? length : LONGEST_SERIES) - series->length;
+	double gap_seconds = later && room > 0 ? history_gap_seconds(snapshot, later) : 0;
+
+	if (gap_seconds > 0) {
+		series->is_gap[series->length] = true;
+		series->values[series->length++] = (struct count){ 0 };
+		series->span_ns += (uint64_t)(gap_seconds * NS_PER_SECOND);
+		room--;
+	}
+	if (room <= 0)
+		return NULL;
+	series->is_gap[series->length] = false;
+	series->span_ns += snapshot->end_ns - snapshot->begin_ns;
+	return &series->values[series->length++];
+}
+
 void chart_series(struct series *series, const struct chart_source *source, struct row_key key,
                   const struct table_column *column, int length)
 {
@@ -52,9 +71,12 @@ void chart_series(struct series *series, const struct chart_source *source, stru
 	series->peak = (struct count){ 0 };
 	series->length = 0;
 	series->span_ns = 0;
-	for (const struct snapshot *snapshot = last;
-	     snapshot && series->length < length && series->length < LONGEST_SERIES;
-	     snapshot = history_at(history, age++), series->length++) {
+	for (const struct snapshot *snapshot = last, *later = NULL; snapshot;
+	     later = snapshot, snapshot = history_at(history, age++)) {
+		struct count *value = chart_add_value(series, length, snapshot, later);
+
+		if (!value)
+			break;
 		/* The last snapshot may have been grouped already. */
 		const struct snapshot *rows = group_kind(key.row) && (snapshot != last || !snapshot_find(last, key))
 		                                      ? group_cache_get(source->cache, snapshot, &source->groups)
@@ -64,13 +86,10 @@ void chart_series(struct series *series, const struct chart_source *source, stru
 
 		if (process && key.row != key.process)
 			line.row = row_find_near(&process->process->rows, key.row, &thread_place);
-		struct count *value = &series->values[series->length];
-
 		*value = line.row && line.row->task.life != ROW_LINGERING ? table_read(&rate, &line).count
 		                                                          : (struct count){ 0 };
 		if (count_is_known(*value) && value->number >= series->peak.number)
 			series->peak = *value;
-		series->span_ns = last->end_ns - snapshot->begin_ns;
 	}
 }
 
@@ -109,6 +128,12 @@ void chart_column(const struct canvas *canvas, struct chart_box box, attr_t styl
 		canvas_put(canvas, y, box.x, style, glyphs->steps[(steps < STEPS ? steps : STEPS) - 1]);
 }
 
+void chart_gap(const struct canvas *canvas, struct chart_box box)
+{
+	for (int y = box.y; y < box.y + box.height; y++)
+		canvas_put(canvas, y, box.x, A_DIM, "/");
+}
+
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit)
 {
 	const struct glyphs *glyphs = glyphs_for(canvas);
@@ -121,7 +146,9 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 		struct count value = series->values[age];
 
 		bar.x = box.x + length - 1 - age;
-		if (value.state > VALUE_ESTIMATED)
+		if (series->is_gap[age])
+			chart_gap(canvas, bar);
+		else if (value.state > VALUE_ESTIMATED)
 			canvas_put(canvas, bar.y + bar.height - 1, bar.x, A_NORMAL, "-");
 		else if (value.number > 0)
 			chart_column(canvas, bar,

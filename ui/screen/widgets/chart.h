@@ -18,6 +18,7 @@ enum {
 /* A column's rates for one task, the newest first. VALUE_NONE where the task or the event was not there. */
 struct series {
 	struct count values[LONGEST_SERIES];
+	bool is_gap[LONGEST_SERIES]; /* In place of a value, this stands for a time in which nothing was measured. */
 	int length;
 	uint64_t span_ns;
 	struct count peak; /* The highest value; unknown if no value is known. */
@@ -32,6 +33,12 @@ struct chart_source {
 	struct group_query groups; /* How to group each snapshot, for the chart of a group. */
 };
 
+/*
+ * Begins the next older value of a series, and puts a gap before it if `snapshot` does not lead on to `later`, which
+ * may be NULL. Returns where the value goes; NULL if the series has `length` already.
+ */
+struct count *chart_add_value(struct series *series, int length, const struct snapshot *snapshot,
+                              const struct snapshot *later);
 /* Reads a column's rates for one row, in up to `length` intervals that end with `source->last`. */
 void chart_series(struct series *series, const struct chart_source *source, struct row_key key,
                   const struct table_column *column, int length);
@@ -48,6 +55,8 @@ double chart_top(const struct series *series, enum unit unit);
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit);
 /* Draws one upright bar, of a share from 0 to 1 of the box's height. Even 0 gets the lowest step. */
 void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share);
+/* Marks a column in which nothing was measured. */
+void chart_gap(const struct canvas *canvas, struct chart_box box);
 /* Draws the time running, waiting and blocked as shares of their sum, or nothing if a part is not known. */
 void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct time_split split);
 /* These draw a share from 0 to 1. A bar is precise to an eighth of a cell. A meter fills its rest with dots. */

@@ -356,13 +356,6 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 		run_samples_visit(&history->profiles, history_samples(history, snapshot), add_sample, evidence);
 }
 
-/* Whether the history has an interval of this age, and no gap after it. `age` is above 0. */
-static bool leads_on(const struct history *history, size_t age)
-{
-	return history_at(history, age) &&
-	       history_gap_seconds(history_at(history, age), history_at(history, age - 1)) == 0;
-}
-
 void evidence_add_span(struct evidence *evidence, const struct history *history, struct snapshot *shown,
                        uint64_t span_ns)
 {
@@ -370,11 +363,12 @@ void evidence_add_span(struct evidence *evidence, const struct history *history,
 	size_t end = newest;
 
 	/* Intervals end a little early or late. */
-	while (leads_on(history, end) && history_at(history, end)->begin_ns + span_ns + span_ns / 50 >= shown->end_ns)
+	while (history_leads_on(history, end) &&
+	       history_at(history, end)->begin_ns + span_ns + span_ns / 50 >= shown->end_ns)
 		end++;
 	size_t growth_end = end;
 
-	while (growth_end - newest + 1 < GROWTH_INTERVALS && leads_on(history, growth_end))
+	while (growth_end - newest + 1 < GROWTH_INTERVALS && history_leads_on(history, growth_end))
 		growth_end++;
 	while (growth_end-- > end)
 		add_only_growth(evidence, history_at(history, growth_end));

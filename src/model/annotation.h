@@ -24,6 +24,7 @@ struct annotation {
 	atomic_uint references;
 	unsigned sampling_id;
 	uint32_t symbol;
+	bool is_unasked; /* No front end has asked for it: it is only for the recording. */
 	struct string_pool *names; /* A reference to the profile's names. */
 	ARRAY(struct instruction) instructions; /* Sorted by address. */
 	ARRAY(struct source_line) lines; /* Grouped by file, with the function's own file first. */
@@ -36,5 +37,13 @@ struct annotation *annotation_create(const struct profile *profile, uint32_t sym
  * reach, as in a replay. `remark` says why there is no more.
  */
 struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark);
+/* Whether the profile has samples of the function in lines that the annotation lacks; and adding those, without text.
+ */
+bool annotation_lacks_sampled_lines(const struct annotation *annotation, const struct profile *profile);
+void annotation_add_sampled_lines(struct annotation *annotation, const struct profile *profile);
+/* Whether any line has its text. */
+bool annotation_has_source(const struct annotation *annotation);
+void annotation_drop_instructions(struct annotation *annotation);
+
 struct annotation *annotation_retain(struct annotation *annotation);
 void annotation_release(struct annotation *annotation);

@@ -9,6 +9,7 @@
 #include "src/base/u64.h"
 #include "src/perf/record_pool.h"
 #include "src/profile/analysis/annotate.h"
+#include "src/profile/analysis/hot_code.h"
 #include "src/profile/analysis/late_names.h"
 #include "src/profile/analysis/profile_builder.h"
 #include "src/profile/analysis/stack_deltas.h"
@@ -59,6 +60,7 @@ struct analyser {
 	struct profile_builder *builder;
 	struct stack_deltas unpacker;
 	struct late_names late_names;
+	struct hot_code hot_code;
 };
 
 static void post(struct analyser *analyser, struct update update)
@@ -110,6 +112,19 @@ static void add_interval(struct analyser *analyser, struct analyser_request *req
 		wall_weights_add_interval(&analyser->builder->wall, request->snapshot, request->bounds);
 }
 
+static void post_profile(struct analyser *analyser, const struct sampling_status *status)
+{
+	struct vector due = { 0 };
+
+	post(analyser,
+	     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->builder, status) });
+	if (analyser->setup.posts_hot_code)
+		hot_code_take_due(&analyser->hot_code, &analyser->builder->symbolizer, &due);
+	VECTOR_EACH (struct annotation, annotation, &due)
+		post(analyser, (struct update){ UPDATE_CODE, .code = annotation });
+	vector_free(&due);
+}
+
 /* A profile whose sampling has ended is published again if it has got more names. */
 static void publish_late_names(struct analyser *analyser)
 {
@@ -121,7 +136,7 @@ static void publish_late_names(struct analyser *analyser)
 
 	status.dropped -= builder->tree.dropped;
 	if (status.end_ns && !status.is_running)
-		post(analyser, (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(builder, &status) });
+		post_profile(analyser, &status);
 }
 
 static void publish(struct analyser *analyser, struct analyser_request *request)
@@ -130,8 +145,7 @@ static void publish(struct analyser *analyser, struct analyser_request *request)
 	bool can_wait = --analyser->publications_due > 1 || mailbox_backlog(analyser->updates) > UNREAD_UPDATES;
 
 	if (!analyser->is_quitting && (!status->is_running || !can_wait))
-		post(analyser,
-		     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->builder, status) });
+		post_profile(analyser, status);
 	if (!status->is_running && analyser->setup.awaits_names) {
 		late_names_await(&analyser->late_names);
 		publish_late_names(analyser);
@@ -142,9 +156,13 @@ static void annotate(struct analyser *analyser, struct analyser_request *request
 {
 	struct call_tree *tree = &analyser->builder->tree;
 
-	if (!analyser->is_quitting && tree->profile->sampling.id == request->sampling.id)
-		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(&analyser->builder->symbolizer,
-		                                                                     request->symbol) });
+	if (analyser->is_quitting || tree->profile->sampling.id != request->sampling.id)
+		return;
+	struct annotation *annotation = annotate_symbol(&analyser->builder->symbolizer, request->symbol);
+
+	if (analyser->setup.posts_hot_code)
+		hot_code_note(&analyser->hot_code, annotation);
+	post(analyser, (struct update){ UPDATE_CODE, .code = annotation });
 }
 
 static void ask_for_names(struct analyser *analyser, struct analyser_request *request)
@@ -163,6 +181,7 @@ static void ask_for_names(struct analyser *analyser, struct analyser_request *re
 
 static void begin(struct analyser *analyser, struct analyser_request *request)
 {
+	hot_code_end_profile(&analyser->hot_code);
 	profile_builder_close(analyser->builder);
 	dso_cache_trim(&analyser->dso_cache);
 	analyser->builder = profile_builder_open(&request->sampling, &analyser->dso_cache, &analyser->kallsyms);
@@ -225,6 +244,7 @@ static void *analyse(void *argument)
 			is_running = false;
 		free(request);
 	}
+	hot_code_end_profile(&analyser->hot_code);
 	profile_builder_close(analyser->builder);
 	kallsyms_free(&analyser->kallsyms);
 	dso_cache_free(&analyser->dso_cache);

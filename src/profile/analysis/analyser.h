@@ -22,11 +22,12 @@ struct analyser_job {
 	void (*discard)(struct analyser_job *job);
 };
 
-/* How the analyser deals with debug information that takes long to get. */
+/* What the analyser does besides publishing profiles. */
 struct analyser_setup {
 	bool may_fetch; /* It downloads missing debug files from the start. */
 	/* The front end prints a profile once, so the end of a profile waits for names that are still to come. */
 	bool awaits_names;
+	bool posts_hot_code; /* The run is recorded, so the hottest functions get an UPDATE_CODE unasked. */
 };
 
 /*

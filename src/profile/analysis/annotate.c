@@ -5,31 +5,29 @@
 #include "src/symbols/code/disassembly.h"
 #include "src/symbols/code/source_text.h"
 
-static void add_wanted_line(struct wanted_lines *wanted, const char *file, uint32_t line)
+/* Lists the source lines of the function's frames, its own before the inlined ones. */
+static void list_sampled_lines(const struct profile *profile, uint32_t symbol, struct wanted_lines *wanted)
 {
-	if (file)
-		ARRAY_PUSH(&wanted->lines, (struct wanted_line){ file, line, 0 });
+	for (int inlined = 0; inlined < 2; inlined++)
+		for (const struct frame *frame = profile->frames.items;
+		     frame < profile->frames.items + profile->frames.count; frame++)
+			if ((frame->inlined_into != 0) == inlined &&
+			    profile_outermost(profile, frame)->symbol == symbol)
+				source_text_want(wanted, frame->file, frame->line);
 }
 
-/*
- * Lists the source lines of the function's frames, its own before the inlined ones, and in `starts` the sampled
- * addresses, which are known to start an instruction. Returns some address inside the function, or 0.
- */
-static uint64_t list_sampled_lines(const struct profile *profile, uint32_t symbol, struct wanted_lines *wanted,
-                                   struct symtab *starts)
+/* Some address inside the function; or 0. */
+static uint64_t address_in(const struct profile *profile, uint32_t symbol)
 {
-	uint64_t some_address = 0;
+	for (const struct frame *frame = profile->frames.items; frame < profile->frames.items + profile->frames.count;
+	     frame++)
+		if (frame->address && profile_outermost(profile, frame)->symbol == symbol)
+			return frame->address;
+	return 0;
+}
 
-	for (int inlined = 0; inlined < 2; inlined++) {
-		for (const struct frame *frame = profile->frames.items;
-		     frame < profile->frames.items + profile->frames.count; frame++) {
-			if ((frame->inlined_into != 0) == inlined &&
-			    profile_outermost(profile, frame)->symbol == symbol) {
-				add_wanted_line(wanted, frame->file, frame->line);
-				some_address = frame->address ? frame->address : some_address;
-			}
-		}
-	}
+uint64_t annotate_list_starts(const struct profile *profile, uint32_t symbol, struct symtab *starts)
+{
 	for (size_t i = 1; i < profile->stacks.count; i++) {
 		const struct frame *frame =
 			&profile->frames.items[profile->nodes.items[profile->stacks.items[i].node].frame];
@@ -38,13 +36,19 @@ static uint64_t list_sampled_lines(const struct profile *profile, uint32_t symbo
 			ARRAY_PUSH(&starts->symbols, (struct elf_symbol){ frame->address, .name = "" });
 	}
 	symtab_sort(starts);
-	return some_address;
+	return address_in(profile, symbol);
+}
+
+static struct dso *dso_of(const struct symbolizer *symbolizer, uint32_t symbol)
+{
+	return symbolizer->tree->dsos.items[symbolizer->tree->profile->symbols.items[symbol].module];
 }
 
 static void read_source(const struct dso *dso, struct wanted_lines *wanted, struct annotation *annotation)
 {
 	for (size_t i = 0; i < annotation->instructions.count; i++)
-		add_wanted_line(wanted, annotation->instructions.items[i].file, annotation->instructions.items[i].line);
+		source_text_want(wanted, annotation->instructions.items[i].file,
+		                 annotation->instructions.items[i].line);
 	source_text_read(wanted, dso, annotation);
 }
 
@@ -65,17 +69,17 @@ static void read_runtime_source(const struct source_origin *origin, const char *
 
 struct annotation *annotate_symbol(const struct symbolizer *symbolizer, uint32_t symbol)
 {
-	const struct call_tree *tree = symbolizer->tree;
 	const struct source_origin *origin = symbolizer_origin(symbolizer, symbol);
-	const struct profile *profile = tree->profile;
-	struct dso *dso = tree->dsos.items[profile->symbols.items[symbol].module];
+	const struct profile *profile = symbolizer->tree->profile;
+	struct dso *dso = dso_of(symbolizer, symbol);
 	struct annotation *annotation = annotation_create(profile, symbol);
 	struct wanted_lines wanted = { 0 };
 	struct symtab starts = { 0 };
 	struct elf_symbol function;
-	uint64_t address = list_sampled_lines(profile, symbol, &wanted, &starts);
+	uint64_t address = annotate_list_starts(profile, symbol, &starts);
 	bool has_code = dso && address && dso_find_function(dso, address, &function);
 
+	list_sampled_lines(profile, symbol, &wanted);
 	if (origin)
 		read_runtime_source(origin, profile->modules.items[profile->symbols.items[symbol].module].remark,
 		                    &wanted, annotation);
@@ -89,4 +93,23 @@ struct annotation *annotate_symbol(const struct symbolizer *symbolizer, uint32_t
 	symtab_free(&starts);
 	free(wanted.lines.items);
 	return annotation;
+}
+
+struct annotation *annotate_symbol_within(const struct symbolizer *symbolizer, uint32_t symbol, uint64_t code_bytes)
+{
+	struct dso *dso = dso_of(symbolizer, symbol);
+	struct elf_symbol function;
+
+	if (dso && dso_find_function(dso, address_in(symbolizer->tree->profile, symbol), &function) &&
+	    function.size > code_bytes)
+		return NULL;
+	return annotate_symbol(symbolizer, symbol);
+}
+
+bool annotate_is_ready(const struct symbolizer *symbolizer, uint32_t symbol)
+{
+	const struct dso *dso = dso_of(symbolizer, symbol);
+
+	return symbolizer_origin(symbolizer, symbol) ||
+	       (dso && dso->file.elf && !dso->is_reading && !dso->fetch && !dso->has_news);
 }

@@ -2,6 +2,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/profile/analysis/local_annotation.h"
 
 bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, struct sampling *sampling)
 {
@@ -189,9 +190,7 @@ struct annotation *profile_reader_annotation(struct database *database, const st
 	                                      "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
 	                                      profile->sampling.id, symbol),
 	                     &entry))
-		return annotation_outline(profile, symbol,
-		                          "the recording has no text for this function; "
-		                          "annotate it during the run to keep that");
+		return local_annotation_make(profile, symbol);
 	struct sql_query query = sql_table_select_key(database, &schema_code, entry.id);
 	struct annotation *code = annotation_create(profile, symbol);
 
@@ -208,7 +207,7 @@ struct annotation *profile_reader_annotation(struct database *database, const st
 	}
 	if (database_expect(database, sql_table_take_checksum(database) == entry.details_checksum,
 	                    "a function's code has changed"))
-		return code;
+		return local_annotation_complete(code, profile);
 	annotation_release(code);
 	return NULL;
 }

@@ -16,5 +16,5 @@ bool profile_reader_apply(struct profile_reader *reader, const struct entry_row 
 /* Goes back to before the request's first entry. The profile keeps its tables, so that positions in them stay valid. */
 void profile_reader_rewind(struct profile_reader *reader);
 
-/* The code that the run last read for a function; or else the lines that the profile has. NULL on failure. */
+/* The code that the run last read for a function; or else what local files have of it. NULL on failure. */
 struct annotation *profile_reader_annotation(struct database *database, const struct profile *profile, uint32_t symbol);

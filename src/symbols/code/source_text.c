@@ -40,7 +40,8 @@ static int open_source(const char *path, const struct dso *dso, struct stat *sta
 }
 
 /* The text of a source file, for the caller to free; NULL, with the reason, if it cannot be read. */
-static char *read_source(const char *path, const struct dso *dso, struct stat *status, struct error *why)
+static char *read_source(const char *path, const struct dso *dso, bool only_public, struct stat *status,
+                         struct error *why)
 {
 	if (*path != '/') {
 		error_set(
@@ -53,6 +54,11 @@ static char *read_source(const char *path, const struct dso *dso, struct stat *s
 
 	if (fd < 0)
 		return NULL;
+	if (only_public && geteuid() == 0 && dso_debuginfo_owner(dso) == 0 && !(status->st_mode & S_IROTH)) {
+		error_set(why, "%s is private, so a replay as root does not show it; make it readable to all", path);
+		close(fd);
+		return NULL;
+	}
 	char *text = alloc_zeroed((size_t)status->st_size + 1, 1);
 
 	if (read(fd, text, (size_t)status->st_size) < 0)
@@ -126,6 +132,12 @@ static void rank_files(struct wanted_lines *wanted)
 	ARRAY_SORT(&wanted->lines, compare);
 }
 
+void source_text_want(struct wanted_lines *wanted, const char *file, uint32_t line)
+{
+	if (file)
+		ARRAY_PUSH(&wanted->lines, (struct wanted_line){ file, line, 0 });
+}
+
 void source_text_read(struct wanted_lines *wanted, const struct dso *dso, struct annotation *annotation)
 {
 	rank_files(wanted);
@@ -136,7 +148,7 @@ void source_text_read(struct wanted_lines *wanted, const struct dso *dso, struct
 
 		while (end < wanted->lines.count && wanted->lines.items[end].file == lines->file)
 			end++;
-		char *text = read_source(lines->file, dso, &status, &why);
+		char *text = read_source(lines->file, dso, wanted->only_public, &status, &why);
 
 		if (text && status.st_mtime > dso->status.st_mtime)
 			error_set(&why, "%s is newer than the program, so its lines may have moved; build it again",

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -37,4 +38,17 @@ static inline void build_id_format(const struct build_id *id, char text[BUILD_ID
 	*text = '\0';
 	for (size_t i = 0; i < id->length; i++)
 		sprintf(text + 2 * i, "%02x", id->bytes[i]);
+}
+
+/* None, unless the text is an id in hex. Accepts NULL. */
+static inline struct build_id build_id_parse(const char *text)
+{
+	size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
+	struct build_id id = { .length = digits && !text[digits] && digits % 2 == 0 && digits < BUILD_ID_TEXT_SIZE
+		                                 ? digits / 2
+		                                 : 0 };
+
+	for (size_t i = 0; i < id.length; i++)
+		id.bytes[i] = (unsigned char)strtoul((char[]){ text[2 * i], text[2 * i + 1], '\0' }, NULL, 16);
+	return id;
 }

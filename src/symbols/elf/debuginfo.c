@@ -140,6 +140,13 @@ bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_pat
 	return (link && try_beside(dso_path, link, &identity, debug)) || try_cache(&identity, debug);
 }
 
+bool debuginfo_open_by_id(const struct build_id *id, struct elf_file *debug)
+{
+	struct file_identity identity = { *id, 0 };
+
+	return try_build_id((struct dso_path){ HOST_ROOT, "" }, &identity, debug) || try_cache(&identity, debug);
+}
+
 bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini)
 {
 	const Elf_Data *packed = elf_file_section_data(binary, ".gnu_debugdata");

@@ -17,6 +17,8 @@ struct dso_path {
 struct build_id debuginfo_build_id(const struct elf_file *binary);
 /* Opens the separate debug file, by build id or by .gnu_debuglink. */
 bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_path, struct elf_file *debug);
+/* Opens the debug file of a binary that is not at hand. */
+bool debuginfo_open_by_id(const struct build_id *id, struct elf_file *debug);
 /* Opens the compressed symbol table inside the binary (MiniDebugInfo, in .gnu_debugdata). */
 bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini);
 /* Whether the DWARF refers to a supplementary file, which dwz has made of what several binaries have in common. */

@@ -113,7 +113,7 @@ double history_gap_seconds(const struct snapshot *earlier, const struct snapshot
 
 bool history_leads_on(const struct history *history, size_t age)
 {
-	return history_at(history, age) &&
+	return age > 0 && history_at(history, age) &&
 	       history_gap_seconds(history_at(history, age), history_at(history, age - 1)) == 0;
 }
 

@@ -37,7 +37,7 @@ struct snapshot *history_at(const struct history *history, size_t age);
 size_t history_age(const struct history *history, uint64_t moment_ns);
 /* For how long nothing was measured between two successive snapshots; 0 if one follows on from the other. */
 double history_gap_seconds(const struct snapshot *earlier, const struct snapshot *later);
-/* Whether the history has an interval of this age, and no gap after it. `age` is above 0. */
+/* Whether the history has an interval of this age, and another that follows it without a gap. */
 bool history_leads_on(const struct history *history, size_t age);
 
 /* The profile and the call statistics at the end of a snapshot's interval, for the caller to release; or NULL. */

@@ -98,8 +98,10 @@ static void a_finding_is_told_at_its_start_each_minute_and_at_its_end(void **sta
 	BUSY(7, 1);
 	assert_int_equal(run.tellings, 1);
 	BUSY(193, 1);
+	finding_log_flush(run.log);
+	assert_in_range(entry(0)->end_time, 298, 299);
 	IDLE(20);
-	assert_in_range(run.tellings, 5, 7);
+	assert_in_range(run.tellings, 6, 8);
 	assert_int_equal(run.strip.findings.count, 1);
 	assert_string_equal(entry(0)->kind, "cpu-bound");
 	assert_string_equal(entry(0)->summary, "server (10) is CPU-bound, running 100% of the time, in crunch.");

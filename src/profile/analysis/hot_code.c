@@ -49,13 +49,19 @@ static uint32_t function_of(const struct profile *profile, uint32_t node)
 	return profile_outermost(profile, &profile->frames.items[profile->nodes.items[node].frame])->symbol;
 }
 
+/* A distribution's libraries name their sources by relative paths, which lead nowhere. */
+static bool has_source(const struct frame *frame)
+{
+	return frame->file && *frame->file == '/';
+}
+
 /* A sample counts for its own function and, if that has no source, for the nearest caller that has. */
 static void add_stack(struct function_heat *heats, const struct profile *profile, const struct stack *stack)
 {
 	uint32_t node = stack->node;
 
 	add_heat(&heats[function_of(profile, node)], &stack->weights);
-	while (node && !profile->frames.items[profile->nodes.items[node].frame].file)
+	while (node && !has_source(&profile->frames.items[profile->nodes.items[node].frame]))
 		node = profile->nodes.items[node].parent;
 	if (node && function_of(profile, node) != function_of(profile, stack->node))
 		add_heat(&heats[function_of(profile, node)], &stack->weights);

@@ -54,6 +54,7 @@ void strip_control_update(struct strip_control *control)
 		return;
 	double begin_time = history_begin_time(history);
 
+	finding_log_flush(control->log);
 	/* Columns that lie mostly before the history would be needlessly wide. */
 	if (begin_time - strip->first_time > history_at(history, 0)->time - begin_time) {
 		strip_clear_columns(strip);
@@ -202,11 +203,12 @@ void strip_control_go_to_finding(struct strip_control *control, const struct log
 	}
 	number_format_near(begin, finding->begin_time, finding->worst_time);
 	number_format_near(end, finding->end_time, finding->worst_time);
-	messages_say(messages, "finding %zu of %zu: %s, from %s to %s; y tells more", earlier + 1, count, finding->kind,
-	             begin, end);
 	if (alike > 1)
-		text_append(messages->text, sizeof messages->text, ", also of the %zu other%s here", alike - 1,
-		            alike > 2 ? "s" : "");
+		messages_say(messages, "findings %zu to %zu of %zu", earlier + 1, earlier + alike, count);
+	else
+		messages_say(messages, "finding %zu of %zu", earlier + 1, count);
+	text_append(messages->text, sizeof messages->text, ": %s, from %s to %s; y tells more", finding->kind, begin,
+	            end);
 	timeline_go_to_moment(control->timeline, place_of(&cells, finding) - rounding_seconds, false);
 }
 
@@ -229,12 +231,13 @@ static void say_no_finding(const struct strip_control *control, const struct str
 void strip_control_go_to_next_finding(struct strip_control *control, int direction)
 {
 	const struct snapshot *shown = timeline_shown(control->timeline);
-	struct strip_cells cells = strip_control_cells(control);
 	const struct logged_finding *next = NULL;
 	double least = INFINITY;
 
 	if (!shown)
 		return;
+	strip_control_update(control);
+	struct strip_cells cells = strip_control_cells(control);
 	double from_time = timeline_destination(control->timeline);
 	/* The findings of the interval itself are neither later nor earlier. */
 	double edge = from_time + 2 * rounding_seconds - (direction > 0 ? 0 : snapshot_seconds(shown));

@@ -313,6 +313,13 @@ void finding_log_take_update(struct finding_log *log, const struct update *updat
 		history_push_profile(&log->own_history, update->profile);
 }
 
+void finding_log_flush(struct finding_log *log)
+{
+	for (size_t i = 0; log && i < log->tracked.count; i++)
+		if (log->tracked.items[i].told_time < log->tracked.items[i].entry.end_time)
+			tell(log, &log->tracked.items[i]);
+}
+
 void finding_log_close(struct finding_log *log)
 {
 	if (!log)

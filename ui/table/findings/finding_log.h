@@ -29,5 +29,7 @@ void finding_log_take_update(struct finding_log *log, const struct update *updat
  * pushed. The history must outlive the log. If `ready` is not NULL and is of the right interval, it saves a verdict.
  */
 void finding_log_follow(struct finding_log *log, const struct history *history, const struct verdict *ready);
+/* Tells at once of each finding that has lasted longer than was last told. Accepts NULL. */
+void finding_log_flush(struct finding_log *log);
 /* Judges what is left, and ends the findings that still last. Accepts NULL. */
 void finding_log_close(struct finding_log *log);

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import subprocess
+import time
 
 from harness import PATIENCE, Records, alone, children_of, state_of, variants, wait_until
 
@@ -47,6 +48,14 @@ class Reports:
         for kind in ("thread", "thread_total"):
             self.assertEqual(4321, sum(int(r["faults"]) for r in rows if (r["type"], r["name"]) == (kind, "toucher")))
         self.assertRegex(run(), r"\ntotals\n(.*\n)* +\d+ +\d+ toucher .* 4321\n")  # Not a terminal, so it prints.
+
+    def test_text_has_the_date_and_the_zone_once_before_its_times_of_day(self):
+        hours = 12 - time.gmtime().tm_hour  # It is noon there, so that the date does not change meanwhile.
+        self.env["TZ"] = f"XYZ{-hours}"
+        text = self.run_pfmtop("-n", "3", "-d", "10ms", "-p", self.workload().pid).stdout
+        date = time.strftime("%F", time.gmtime(time.time() + 3600 * hours))
+        self.assertRegex(text, rf"\A\ndate: {date} XYZ\n1[23]:\d\d:\d\d  interval ")
+        self.assertEqual(1, text.count("date: "))
 
     def test_names_stay_text_in_every_format_and_locale(self):
         work = self.workload()

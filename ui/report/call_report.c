@@ -2,22 +2,16 @@
 #include <inttypes.h>
 
 #include "src/base/alloc.h"
+#include "ui/report/call_totals.h"
 #include "ui/report/report_kind.h"
-#include "ui/table/call_columns.h"
-#include "ui/table/call_story.h"
+#include "ui/report/run_title.h"
 #include "ui/table/call_summary.h"
-
-enum {
-	SLOWEST_LISTED = 5,
-	THREADS_LISTED = 20,
-	STORY_LINES = 8, /* Of each section. */
-	STORY_WIDTH = 116,
-};
 
 struct call_report {
 	struct call_request request; /* The present one. A recording can have one after another. */
 	struct call_stats *stats; /* Retained: the latest of that request; or NULL. */
 	struct call_context context;
+	double time; /* The end of the latest interval; or 0. */
 };
 
 static void make_columns(struct table_columns *columns, struct report *report, enum call_table table)
@@ -56,94 +50,6 @@ static void open_report(struct report *report)
 	report_set_events(report, report->setup.events);
 }
 
-static void print_thread_totals(struct report *report, const struct function_calls *calls, size_t limit)
-{
-	struct table_columns columns;
-
-	make_columns(&columns, report, CALLS_THREAD_TOTALS);
-	printer_blank_line(&report->printer);
-	printer_titles(&report->printer, &columns);
-	for (size_t i = 0; i < calls->threads.count && i < limit; i++)
-		printer_row(&report->printer, &columns, &calls->threads.items[i]);
-	if (calls->threads.count > limit)
-		printer_text(&report->printer, "and %zu more, which --format csv lists", calls->threads.count - limit);
-}
-
-static void print_percentiles(struct report *report)
-{
-	struct table_columns columns;
-	struct table_columns figures;
-
-	make_columns(&columns, report, CALLS_PERCENTILES);
-	make_columns(&figures, report, CALLS_FIGURES);
-	printer_blank_line(&report->printer);
-	printer_titles(&report->printer, &columns);
-	for (size_t i = 0; i < figures.count; i++)
-		printer_row(&report->printer, &columns, &figures.items[i]);
-}
-
-/* Prints where a call spent its time and its callers, indented under its row. With `has_values`, its arguments too. */
-static void print_story(struct report *report, const struct call *call, bool has_values)
-{
-	struct call_report *state = report->state;
-	struct call_story story = { 0 };
-	size_t in_section = 0;
-
-	if (!call->detail || !printer_is_for_people(&report->printer))
-		return;
-	call_story_tell(&story, &state->request, call, STORY_WIDTH);
-	for (const struct story_line *line = story.lines.items; line < story.lines.items + story.lines.count; line++) {
-		in_section = line->is_title ? 0 : in_section + 1;
-		if (line->section == STORY_VALUES ? !has_values
-		                                  : line->section == STORY_SPLIT || !state->request.takes_stacks)
-			continue;
-		if (in_section <= STORY_LINES || line->section == STORY_VALUES || line->is_gap)
-			printer_text(&report->printer, "    %s%s%s", line->text, line->is_gap ? ": " : "",
-			             line->is_gap ? line->more : "");
-		else if (in_section == STORY_LINES + 1)
-			printer_text(&report->printer, "      and more, which --format json lists");
-	}
-	call_story_free(&story);
-}
-
-static void print_slowest(struct report *report, const struct call_stats *stats, const struct call_list *slowest)
-{
-	struct table_columns columns;
-	char comparison[CALL_COMPARISON_SIZE];
-
-	make_columns(&columns, report, CALLS_SLOWEST);
-	for (size_t i = 0; i < slowest->calls.count && i < SLOWEST_LISTED; i++) {
-		call_summary_compare(stats, &slowest->calls.items[i], 0, comparison);
-		if (!*comparison)
-			return;
-		if (i == 0) {
-			printer_blank_line(&report->printer);
-			printer_titles(&report->printer, &columns);
-		}
-		printer_row(&report->printer, &columns, &slowest->calls.items[i]);
-		if (i == 0)
-			print_story(report, slowest->calls.items, true);
-	}
-}
-
-static void print_summary(struct report *report, const struct call_stats *stats, size_t function)
-{
-	const struct function_calls *calls = &stats->functions[function];
-	struct vector phrases = { 0 };
-
-	printer_blank_line(&report->printer);
-	call_summary_probes(stats, function, &phrases);
-	printer_phrases(&report->printer, "", &phrases);
-	call_summary_counts(stats, &calls->all.counts, &phrases);
-	printer_phrases(&report->printer, "", &phrases);
-	if (calls->threads.count > 1)
-		print_thread_totals(report, calls, THREADS_LISTED);
-	if (calls->all.counts.measured) {
-		print_percentiles(report);
-		print_slowest(report, stats, &calls->slowest);
-	}
-}
-
 /* The total of each thread, and then that of all threads, which has a pid if they are of one process. */
 static void print_records(struct report *report, const struct function_calls *calls)
 {
@@ -153,7 +59,7 @@ static void print_records(struct report *report, const struct function_calls *ca
 	all.pid = calls->threads.count ? calls->threads.items->pid : calls->pid;
 	for (size_t i = 1; i < calls->threads.count; i++)
 		all.pid = calls->threads.items[i].pid == all.pid ? all.pid : 0;
-	print_thread_totals(report, calls, SIZE_MAX);
+	call_totals_print_threads(&report->printer, &((struct call_report *)report->state)->context, calls, SIZE_MAX);
 	make_columns(&columns, report, CALLS_FUNCTION_TOTAL);
 	printer_row(&report->printer, &columns, &all);
 }
@@ -168,7 +74,7 @@ static bool print_totals(struct report *report)
 
 		state->context.function = i;
 		if (calls->pid && printer_is_for_people(&report->printer))
-			print_summary(report, stats, i);
+			call_totals_print(&report->printer, &state->context);
 		else if (calls->pid)
 			print_records(report, calls);
 		else if (!*report->refusal.message)
@@ -211,6 +117,8 @@ static void print_probe(struct report *report, const struct call_stats *stats, s
 	if (!state->request.lists_calls)
 		return;
 	call_summary_probes(stats, function, &phrases);
+	run_title_date(report->printer.date, state->time > 0 ? state->time : report->setup.header->time);
+	vector_push(&phrases, alloc_format("date: %s", report->printer.date));
 	printer_phrases(&report->printer, "", &phrases);
 	for (size_t i = function + 1; i < state->request.function_count; i++)
 		if (stats->functions[i].pid)
@@ -242,9 +150,11 @@ static void print_calls(struct report *report, const struct call_list *list)
 	for (size_t i = 0; state->request.lists_calls && i < list->calls.count; i++) {
 		if (list->calls.items[i].amounts[AMOUNT_WALL] < state->request.slower_than_ns)
 			continue;
+		if (printer_is_for_people(&report->printer))
+			printer_date(&report->printer, list->calls.items[i].time);
 		printer_row(&report->printer, &columns, &list->calls.items[i]);
 		if (state->request.slower_than_ns)
-			print_story(report, &list->calls.items[i], false);
+			call_totals_print_story(&report->printer, &state->context, &list->calls.items[i], false);
 	}
 }
 
@@ -254,6 +164,8 @@ static bool take_update(struct report *report, struct update *update, struct sou
 		take_stats(report, update->call_stats);
 	else if (update->kind == UPDATE_CALLS)
 		print_calls(report, update->calls);
+	else if (update->kind == UPDATE_SNAPSHOT)
+		((struct call_report *)report->state)->time = update->snapshot->time;
 	return false;
 }
 
@@ -263,4 +175,4 @@ static void close_report(struct report *report)
 }
 
 const struct report_kind call_report = { sizeof(struct call_report), open_report, take_update, print_totals,
-	                                 close_report };
+	                                 .close = close_report };

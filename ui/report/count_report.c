@@ -22,7 +22,7 @@ void count_report_begin_interval(struct report *report, const struct snapshot *b
 	if (report->setup.all_events)
 		report_set_events(report, snapshot->events);
 	if (before && before->totals_begin_ns != snapshot->totals_begin_ns) {
-		number_format_clock(clock, snapshot_totals_time(snapshot));
+		number_format_moment(clock, snapshot_totals_time(snapshot));
 		report_noticef(report,
 		               "the totals were restarted at %s, and cover only what follows; --from start adds up the "
 		               "whole run",
@@ -42,6 +42,8 @@ void count_report_heading(struct report *report, const struct snapshot *snapshot
 	if (!of_totals && printer_is_for_people(&report->printer))
 		machine_record_describe(snapshot, machine, sizeof machine);
 	printer_blank_line(&report->printer);
+	if (!of_totals)
+		printer_date(&report->printer, snapshot->time);
 	printer_text(&report->printer, of_totals ? "totals" : "%s  interval %s  %s", clock, length, machine);
 	if (!of_totals)
 		printer_record(&report->printer, &machine_record, snapshot);

@@ -125,6 +125,15 @@ int destination_open_file(const char *path, struct error *err)
 	return fd;
 }
 
+int destination_create_file(const char *path, struct error *err)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		refuse_path(path, err);
+	return fd;
+}
+
 int destination_open_replaceable(const char *path, struct error *err)
 {
 	struct stat status = { .st_mode = S_IFREG };

@@ -43,6 +43,8 @@ bool destination_close(struct destination *destination, struct error *err);
  * and refuses a file that belongs to a recording.
  */
 int destination_open_file(const char *path, struct error *err);
+/* Like destination_open_file(), but only for a file that does not exist yet. */
+int destination_create_file(const char *path, struct error *err);
 /*
  * Like destination_open_file(), but returns DESTINATION_REPLACE for a regular or new file, once a trial has shown that
  * the file can be replaced.

@@ -34,6 +34,34 @@ size_t exited_tasks_size(const struct exited_tasks *exited)
 	return exited->processes.count + exited->threads.count;
 }
 
+static int by_falling_cpu_time(const void *first, const void *second)
+{
+	const struct kept_row *a = *(void *const *)first;
+	const struct kept_row *b = *(void *const *)second;
+
+	return ORDER(b->row->figures[SLOT_CPU].total.number, a->row->figures[SLOT_CPU].total.number);
+}
+
+static size_t keep_busiest(struct vector *rows, size_t count)
+{
+	size_t dropped = 0;
+
+	array_sort(rows->items, rows->count, sizeof(void *), by_falling_cpu_time);
+	for (; rows->count > count; dropped++) {
+		struct kept_row *kept = rows->items[--rows->count];
+
+		row_release(kept->row);
+		event_list_release(kept->events);
+		free(kept);
+	}
+	return dropped;
+}
+
+size_t exited_tasks_keep_busiest(struct exited_tasks *exited, size_t count)
+{
+	return keep_busiest(&exited->processes, count) + keep_busiest(&exited->threads, count);
+}
+
 static void free_kept_rows(struct vector *rows)
 {
 	VECTOR_EACH (struct kept_row, kept, rows) {

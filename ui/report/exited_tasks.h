@@ -18,4 +18,6 @@ size_t exited_tasks_size(const struct exited_tasks *exited);
  * Moves the kept rows into a new snapshot, with those of `latest`. Do not pass `latest` to exited_tasks_take() first.
  */
 struct snapshot *exited_tasks_merge(struct exited_tasks *exited, const struct snapshot *latest);
+/* Keeps only so many processes and as many threads, those with the most CPU time. Returns how many it has dropped. */
+size_t exited_tasks_keep_busiest(struct exited_tasks *exited, size_t count);
 void exited_tasks_free(struct exited_tasks *exited);

@@ -1,4 +1,5 @@
-/* The report of findings: one verdict on the whole run, at its end. */
+#include "ui/report/finding_report.h"
+
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
@@ -11,13 +12,6 @@
 enum {
 	/* An interval's samples come after its snapshot, so it is added only once this many others have followed it. */
 	SETTLING_INTERVALS = 16
-};
-
-struct finding_report {
-	struct history history;
-	struct evidence evidence;
-	double first_time; /* Of a recording. */
-	struct error unsampled;
 };
 
 static void make_columns(struct table_columns tables[2], const struct report *report)
@@ -37,16 +31,14 @@ static void open_report(struct report *report)
 	report_set_events(report, report->setup.events);
 }
 
-static void add_intervals(struct finding_report *state, size_t kept_back)
+static void add_intervals(struct run_evidence *state, size_t kept_back)
 {
 	for (size_t left = history_age(&state->history, state->evidence.end_ns); left > kept_back; left--)
 		evidence_add(&state->evidence, &state->history, history_at(&state->history, left - 1));
 }
 
-static bool take_update(struct report *report, struct update *update, struct source *source)
+void finding_report_add(struct run_evidence *state, const struct update *update, const struct source *source)
 {
-	struct finding_report *state = report->state;
-
 	state->first_time = source->extent ? source->extent->first_time : 0;
 	if (update->kind == UPDATE_SNAPSHOT) {
 		struct snapshot *shrunk = short_process_sums_make(update->snapshot);
@@ -60,6 +52,29 @@ static bool take_update(struct report *report, struct update *update, struct sou
 	} else if (update->kind == UPDATE_SAMPLING_REFUSED) {
 		error_set(&state->unsampled, "%s", update->message);
 	}
+}
+
+bool finding_report_judge(struct run_evidence *state, struct finding_origin origin, struct verdict *verdict)
+{
+	add_intervals(state, 0);
+	if (!state->evidence.intervals)
+		return false;
+	origin.first_time = state->first_time;
+	origin.unsampled = *state->unsampled.message ? state->unsampled.message : origin.unsampled;
+	finding_rules_judge(verdict, &state->evidence);
+	finding_text_tell(verdict, &origin);
+	return true;
+}
+
+void finding_report_free(struct run_evidence *state)
+{
+	evidence_free(&state->evidence);
+	history_clear(&state->history);
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	finding_report_add(report->state, update, source);
 	return false;
 }
 
@@ -80,7 +95,7 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 	char clock[NUMBER_SIZE];
 
 	number_format(length, evidence_ns(verdict->evidence), UNIT_TIME);
-	number_format_clock(clock, verdict->evidence->end_time);
+	number_format_moment(clock, verdict->evidence->end_time);
 	printer_text(printer, "why: the %s up to %s", length, clock);
 	VECTOR_EACH (const struct finding, finding, &verdict->findings)
 		print_finding(printer, finding);
@@ -95,17 +110,10 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 
 static bool finish(struct report *report)
 {
-	struct finding_report *state = report->state;
-	struct finding_origin origin = *report->setup.finding_origin;
 	struct verdict verdict = { 0 };
 
-	add_intervals(state, 0);
-	if (!state->evidence.intervals)
+	if (!finding_report_judge(report->state, *report->setup.finding_origin, &verdict))
 		return false;
-	origin.first_time = state->first_time;
-	origin.unsampled = *state->unsampled.message ? state->unsampled.message : origin.unsampled;
-	finding_rules_judge(&verdict, &state->evidence);
-	finding_text_tell(&verdict, &origin);
 	print_verdict(&report->printer, &verdict);
 	finding_free_verdict(&verdict);
 	return true;
@@ -113,11 +121,8 @@ static bool finish(struct report *report)
 
 static void close_report(struct report *report)
 {
-	struct finding_report *state = report->state;
-
-	evidence_free(&state->evidence);
-	history_clear(&state->history);
+	finding_report_free(report->state);
 }
 
-const struct report_kind finding_report = { sizeof(struct finding_report), open_report, take_update, finish,
-	                                    close_report };
+const struct report_kind finding_report = { sizeof(struct run_evidence), open_report, take_update, finish,
+	                                    .close = close_report };

@@ -274,9 +274,12 @@ static void print_boxes(const struct flame_graph *graph, uint32_t node, double l
 	const struct flame_node *own = node_at(graph, node);
 	double share = weight_of(graph, node) / weight_of(graph, 0);
 	struct colour fill = graph->query->is_diff ? colour_of_change(&own->total) : colour_of_code(graph, node);
+	const char *whole = flame_node_name(&graph->flame, graph->profile, node);
 	char name[NAME_SIZE];
 
-	function_name_shorten(flame_node_name(&graph->flame, graph->profile, node), NAME_WIDTH, name, sizeof name);
+	/* Data can be named by the path of a mapped file, whose folders a graph has neither room nor need for. */
+	function_name_shorten(symbol_of(graph, node)->kind == SYMBOL_DATA && *whole == '/' ? basename(whole) : whole,
+	                      NAME_WIDTH, name, sizeof name);
 	name[text_fit(name, NAME_WIDTH)] = '\0';
 	fprintf(out, "<svg x=\"%.5f%%\" y=\"%d\" width=\"%.5f%%\" height=\"%d\">", 100 * left, own->depth * ROW_PIXELS,
 	        100 * share, ROW_PIXELS);

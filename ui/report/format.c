@@ -4,10 +4,12 @@
 
 #include "src/base/text.h"
 
-extern const struct format text_format, csv_format, json_format, folded_format, prometheus_format, svg_format;
+extern const struct format text_format, csv_format, json_format, folded_format, prometheus_format, html_format,
+	svg_format, pprof_format, trace_format;
 
 const struct format *const format_list[] = {
-	&text_format, &csv_format, &json_format, &folded_format, &prometheus_format, &svg_format, NULL,
+	&text_format, &csv_format, &json_format,  &folded_format, &prometheus_format,
+	&html_format, &svg_format, &pprof_format, &trace_format,  NULL,
 };
 
 void format_names(char *text, size_t size, bool with_profiles, bool with_series)
@@ -15,7 +17,8 @@ void format_names(char *text, size_t size, bool with_profiles, bool with_series)
 	struct vector names = { 0 };
 
 	for (const struct format *const *format = format_list; *format; format++)
-		if ((*format)->row || (with_profiles && (*format)->profile) || (with_series && (*format)->series))
+		if ((*format)->row || (with_profiles && (*format)->profile) || (with_series && (*format)->series) ||
+		    ((*format)->document == DOCUMENT_TRACE && (with_series || !with_profiles)))
 			vector_push(&names, (char *)(*format)->name);
 	*text = '\0';
 	VECTOR_EACH (const char, name, &names)

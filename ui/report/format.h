@@ -20,6 +20,7 @@ struct printer {
 	void *state; /* The format's own, from start() to finish(). */
 	const struct run_header *header; /* Gives a page or a graph its title; or NULL. */
 	bool with_arguments; /* --with-arguments */
+	char date[2 * NUMBER_SIZE]; /* The date and the zone that were told last, as by printer_date(). */
 };
 
 /* What a format is that makes one document of a whole run, to be handed over. */
@@ -62,7 +63,10 @@ struct format {
 /* The default comes first, and NULL last. */
 extern const struct format *const format_list[];
 
-/* Lists the formats, as in "text, csv or json". The flags add those that print only profiles, or only series. */
+/*
+ * Lists the formats, as in "text, csv or json". The flags add those that print only profiles, or only series. A command
+ * that has nothing but profiles gets no trace.
+ */
 void format_names(char *text, size_t size, bool with_profiles, bool with_series);
 /* The format with this name, in any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);

@@ -86,4 +86,4 @@ static void close_report(struct report *report)
 }
 
 const struct report_kind group_report = { sizeof(struct group_totals), open_report, take_update, print_totals,
-	                                  close_report };
+	                                  .close = close_report };

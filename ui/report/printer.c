@@ -1,8 +1,13 @@
 #include "ui/report/printer.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "src/base/text.h"
+#include "ui/report/run_title.h"
 
 bool printer_is_for_people(const struct printer *printer)
 {
@@ -32,7 +37,10 @@ void printer_text(struct printer *printer, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(line, sizeof line, format, arguments);
 	va_end(arguments);
-	text_copy_clean(clean, sizeof clean, line);
+	struct cell cell = cell_text(line);
+
+	printer_hide_folder(printer, &cell);
+	cell_to_text(cell, clean, sizeof clean);
 	printer->format->text(printer, clean);
 }
 
@@ -49,6 +57,57 @@ void printer_phrases(struct printer *printer, const char *prefix, struct vector 
 		text_append(line, sizeof line, "%s%s", phrase_index ? "   " : prefix, phrase);
 	printer_text(printer, "%s", line);
 	vector_free_items(phrases);
+}
+
+void printer_date(struct printer *printer, double unix_seconds)
+{
+	char date[sizeof printer->date];
+
+	run_title_date(date, unix_seconds);
+	if (strcmp(date, printer->date) != 0)
+		printer_text(printer, "date: %s", date);
+	memcpy(printer->date, date, sizeof date);
+}
+
+bool printer_hides_arguments(const struct printer *printer)
+{
+	return printer->format->document && !printer->with_arguments;
+}
+
+static bool is_in_name(char letter)
+{
+	return letter && (isalnum((unsigned char)letter) || strchr("_-~", letter) || (unsigned char)letter > '~');
+}
+
+static void replace_folder(struct cell *cell, const char *folder)
+{
+	char text[CELL_TEXT_SIZE] = "";
+	const char *rest = cell->text;
+
+	for (const char *found = NULL; (found = strstr(rest, folder)); rest = found + strlen(folder)) {
+		bool is_whole = (found == cell->text || !is_in_name(found[-1])) && !is_in_name(found[strlen(folder)]);
+
+		text_append(text, sizeof text, "%.*s%s", (int)(found - rest), rest, is_whole ? "." : folder);
+	}
+	if (rest == cell->text)
+		return;
+	struct cell replaced = cell_format("%s%s", text, rest);
+
+	replaced.name = cell->name;
+	cell_free(cell);
+	*cell = replaced;
+}
+
+void printer_hide_folder(const struct printer *printer, struct cell *cell)
+{
+	char folder[PATH_MAX];
+
+	if (!printer_hides_arguments(printer))
+		return;
+	if (cell->text && strchr(cell->text, '/') && getcwd(folder, sizeof folder) && folder[1])
+		replace_folder(cell, folder);
+	for (size_t i = 0; i < cell->parts.count; i++)
+		printer_hide_folder(printer, &cell->parts.items[i]);
 }
 
 void printer_titles(struct printer *printer, const struct table_columns *columns)

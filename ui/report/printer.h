@@ -15,6 +15,14 @@ void printer_blank_line(struct printer *printer);
 /* Prints the phrases on one line after `prefix`, and frees them. */
 void printer_phrases(struct printer *printer, const char *prefix, struct vector *phrases);
 
+/* Call it before a time of day is printed for people. It adds a line with the date and the zone, if those are new. */
+void printer_date(struct printer *printer, double unix_seconds);
+
+/* Whether the format is one to hand over, and the user has not asked for the arguments of commands and calls. */
+bool printer_hides_arguments(const struct printer *printer);
+/* If so, the working directory is written as "." in each text of the cell. */
+void printer_hide_folder(const struct printer *printer, struct cell *cell);
+
 void printer_titles(struct printer *printer, const struct table_columns *columns);
 void printer_row(struct printer *printer, const struct table_columns *columns, const void *row);
 /* Prints a row of a table that needs no options. False if the table has no columns for this format. */

@@ -21,7 +21,7 @@ struct profile_report {
 	struct error no_probes; /* Why the function of --during has no probes; or empty. */
 };
 
-static void print_summary(struct printer *printer, const struct profile *profile, const char *prefix)
+void profile_report_summarise(struct printer *printer, const struct profile *profile, const char *prefix)
 {
 	struct vector phrases = { 0 };
 	char duration[NUMBER_SIZE];
@@ -121,6 +121,7 @@ void profile_report_print(struct printer *printer, const struct profile *profile
 	struct hotspots list = { 0 };
 	struct hotspots accessors = { 0 };
 	struct table_columns columns;
+	bool is_drawn = printer->format->profile && printer_is_for_people(printer);
 	char clock[NUMBER_SIZE];
 
 	/* Programs get the own weights as further fields. */
@@ -133,20 +134,24 @@ void profile_report_print(struct printer *printer, const struct profile *profile
 
 	number_format_clock(clock, profile->time);
 	printer_blank_line(printer);
-	if (query->recent)
+	if (query->recent) {
+		printer_date(printer, profile->time);
 		printer_text(printer, "%s  recent samples", clock);
-	print_summary(printer, profile, "");
+	}
+	profile_report_summarise(printer, profile, "");
+	if (is_drawn)
+		printer->format->profile(printer, profile, query);
 	print_hotspots(printer, &context, &list);
 	if (function)
 		print_function(printer, &context, code);
 	profile_columns_make(&columns, PROFILE_SAMPLING, printer->format->audience, &context);
 	if (!query->recent)
 		printer_row(printer, &columns, profile);
-	if (!query->recent && printer->format->profile)
+	if (!query->recent && printer->format->profile && !is_drawn)
 		printer->format->profile(printer, profile, query);
 	/* A format that has only stacks has no place to say what was sampled and what was lost. */
 	if (format_is_only_for_profiles(printer->format))
-		print_summary(&(struct printer){ format_list[0], .out = stderr }, profile, "pfmtop: ");
+		profile_report_summarise(&(struct printer){ format_list[0], .out = stderr }, profile, "pfmtop: ");
 	hotspots_free(&list);
 	hotspots_free(&accessors);
 }
@@ -162,13 +167,22 @@ static void open_report(struct report *report)
 	report_set_sampled_event(report, report->setup.sampling);
 }
 
+void profile_report_advise(struct report *report, const struct profile *profile)
+{
+	struct vector advice = { 0 };
+
+	profile_summary_advice(profile, report->setup.query->by, &advice);
+	VECTOR_EACH (const char, sentence, &advice)
+		report_notice(report, sentence);
+	vector_free_items(&advice);
+}
+
 /* Only the last profile of a recording makes the report fail for lack of the function. */
 static void print_final(struct report *report, bool is_last)
 {
 	const struct profile_report *state = report->state;
 	const char *function = report->setup.function;
 	struct profile_query query = *report->setup.query;
-	struct vector advice = { 0 };
 	struct error missing = { 0 };
 	uint32_t symbol = function ? hotspots_find_function(state->profile, function, &missing) : 0;
 
@@ -180,10 +194,7 @@ static void print_final(struct report *report, bool is_last)
 	profile_report_print(&report->printer, state->profile, &query, symbol, state->code);
 	/* The advice comes after the tables, so that they do not push it off the terminal. */
 	destination_flush(&report->destination);
-	profile_summary_advice(state->profile, query.by, &advice);
-	VECTOR_EACH (const char, sentence, &advice)
-		report_notice(report, sentence);
-	vector_free_items(&advice);
+	profile_report_advise(report, state->profile);
 	if (state->code && *state->code->remark.message)
 		report_noticef(report, "%s: %s", function, state->code->remark.message);
 }
@@ -203,6 +214,18 @@ static void take_profile(struct report *report, struct profile *profile)
 		profile_report_print(&report->printer, profile, report->setup.query, 0, NULL);
 }
 
+bool profile_report_ask_for_code(const struct report *report, struct source *source, const struct profile *profile)
+{
+	const char *function = report->setup.function;
+	uint32_t symbol = function ? hotspots_find_function(profile, function, &(struct error){ 0 }) : 0;
+
+	if (symbol)
+		source->send(source, &(struct command){ COMMAND_READ_CODE, .profile = profile,
+		                                        .symbol = code_listing_outer_function(
+								profile, report->setup.query, symbol) });
+	return symbol;
+}
+
 static bool take_update(struct report *report, struct update *update, struct source *source)
 {
 	struct profile_report *state = report->state;
@@ -214,14 +237,8 @@ static bool take_update(struct report *report, struct update *update, struct sou
 	} else if (update->kind == UPDATE_CODE) {
 		state->code = update->code;
 		update->code = NULL;
-	} else if (update->kind == UPDATE_END && state->profile && report->setup.function) {
-		uint32_t symbol = hotspots_find_function(state->profile, report->setup.function, &(struct error){ 0 });
-
-		if (symbol)
-			source->send(source, &(struct command){ COMMAND_READ_CODE, .profile = state->profile,
-			                                        .symbol = code_listing_outer_function(
-									state->profile, report->setup.query, symbol) });
-		return symbol;
+	} else if (update->kind == UPDATE_END && state->profile) {
+		return profile_report_ask_for_code(report, source, state->profile);
 	}
 	return false;
 }
@@ -246,4 +263,4 @@ static void close_report(struct report *report)
 }
 
 const struct report_kind profile_report = { sizeof(struct profile_report), open_report, take_update, finish,
-	                                    close_report };
+	                                    .close = close_report };

@@ -236,4 +236,4 @@ static void close_report(struct report *report)
 }
 
 const struct report_kind series_report = { sizeof(struct series_set), open_report, take_update, print_series,
-	                                   close_report };
+	                                   .close = close_report };

@@ -8,8 +8,13 @@
 
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
+#include "src/base/text.h"
 #include "ui/report/report_kind.h"
 #include "ui/report/run_records.h"
+
+enum {
+	KEPT_NOTICES = 50
+};
 
 void report_start(struct report *report, const struct table_columns *tables, size_t count)
 {
@@ -39,19 +44,30 @@ void report_set_sampled_event(struct report *report, const struct sampling *samp
 	event_list_release(events);
 }
 
+static const struct report_kind *choose_kind(const struct report_setup *setup)
+{
+	static const struct report_kind *const of_documents[] = {
+		[DOCUMENT_STACKS] = &stacks_report, [DOCUMENT_PAGE] = &page_report, [DOCUMENT_TRACE] = &trace_report
+	};
+
+	if (setup->format->document)
+		return of_documents[setup->format->document];
+	return setup->query                ? &profile_report
+	       : setup->of_syscalls        ? &syscall_report
+	       : setup->finding_origin     ? &finding_report
+	       : setup->of_waits           ? &wait_report
+	       : setup->request            ? &call_report
+	       : setup->format->series     ? &series_report
+	       : setup->settings.groups.by ? &group_report
+	                                   : &task_report;
+}
+
 struct report *report_open(const struct report_setup *setup)
 {
 	struct report *report = alloc_zeroed(1, sizeof *report);
 
 	report->setup = *setup;
-	report->kind = setup->query                ? &profile_report
-	               : setup->of_syscalls        ? &syscall_report
-	               : setup->finding_origin     ? &finding_report
-	               : setup->of_waits           ? &wait_report
-	               : setup->request            ? &call_report
-	               : setup->format->series     ? &series_report
-	               : setup->settings.groups.by ? &group_report
-	                                           : &task_report;
+	report->kind = choose_kind(setup);
 	report->state = alloc_zeroed(1, report->kind->state_size);
 	blocking_write_open(&report->blocking, setup->signal_fd);
 	destination_open(&report->destination, setup->fd, setup->destination, &report->blocking);
@@ -65,6 +81,11 @@ void report_notice(struct report *report, const char *message)
 {
 	bool outlives_output = report->setup.recording && report->destination.has_failed;
 
+	if (report->setup.format->document && report->notices.count <= KEPT_NOTICES &&
+	    !text_is_listed(&report->notices, message))
+		vector_push(
+			&report->notices,
+			alloc_string(report->notices.count < KEPT_NOTICES ? message : "further notices are left out"));
 	if (outlives_output || !printer_record(&report->printer, &run_records_notice, message))
 		fprintf(stderr, "pfmtop: %s\n", message);
 }
@@ -168,11 +189,14 @@ bool report_close(struct report *report, const struct outcome *outcome, int exit
 
 	printer_record(&report->printer, &run_records_end,
 	               &(struct run_end){ *outcome, succeeded ? exit_status : err->status });
+	if (report->kind->end)
+		report->kind->end(report);
 	printer_finish(&report->printer);
 	succeeded = destination_close(&report->destination, err) && succeeded;
 	blocking_write_close(&report->blocking);
 	report->kind->close(report);
 	event_list_release(report->events);
+	vector_free_items(&report->notices);
 	free(report->state);
 	free(report);
 	return succeeded;

@@ -13,6 +13,7 @@ struct report {
 	struct blocking_write blocking;
 	struct destination destination;
 	struct event_list *events; /* Retained: the events that the last `events` record named. */
+	struct vector notices; /* Owned copies of the first notices, if the format is a document. */
 	struct error refusal; /* Why the report fails after it has begun; or empty. */
 };
 
@@ -25,10 +26,12 @@ struct report_kind {
 	/* Prints the totals. False if nothing was measured. */
 	bool (*finish)(struct report *report);
 	void (*close)(struct report *report);
+	/* Ends the output, also after a refusal. May be NULL. */
+	void (*end)(struct report *report);
 };
 
 extern const struct report_kind task_report, group_report, series_report, profile_report, syscall_report, call_report,
-	wait_report, finding_report;
+	wait_report, finding_report, stacks_report, page_report, trace_report;
 
 /* Begins the output, given the columns of each table that a format for programs will get. */
 void report_start(struct report *report, const struct table_columns *tables, size_t count);

@@ -5,7 +5,6 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "ui/table/number.h"
 
 const char *run_title_target(const struct run_header *header)
 {
@@ -26,4 +25,13 @@ char *run_title_span(double begin_time, double end_time)
 	if (strncmp(begin, end, strcspn(begin, " ")) == 0 && strcmp(strrchr(begin, ' '), strrchr(end, ' ')) == 0)
 		number_format_clock(end, end_time);
 	return alloc_format("%s to %s (%s)", begin, end, length);
+}
+
+void run_title_date(char date[2 * NUMBER_SIZE], double unix_seconds)
+{
+	char moment[NUMBER_SIZE];
+
+	number_format_moment(moment, unix_seconds);
+	*date = '\0';
+	text_append(date, (size_t)2 * NUMBER_SIZE, "%.*s%s", (int)strcspn(moment, " "), moment, strrchr(moment, ' '));
 }

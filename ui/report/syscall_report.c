@@ -1,4 +1,5 @@
-/* The report of system calls by name: a table for each interval, and one of the totals. */
+#include "ui/report/syscall_report.h"
+
 #include <stdlib.h>
 
 #include "src/base/u64.h"
@@ -9,21 +10,21 @@ struct syscall_report {
 	struct profile *profile; /* Retained: the latest; or NULL. */
 };
 
-static void make_columns(struct table_columns *columns, const struct report *report, unsigned variant,
+static void make_columns(struct table_columns *columns, const struct printer *printer, unsigned variant,
                          const struct syscall_list *list)
 {
 	table_columns_make(columns, &syscall_table,
-	                   (struct table_options){ report->setup.format->audience, variant, .context = list });
+	                   (struct table_options){ printer->format->audience, variant, .context = list });
 }
 
-static void print_rows(struct report *report, const struct syscall_list *list, unsigned variant)
+static void print_rows(struct printer *printer, const struct syscall_list *list, unsigned variant)
 {
 	struct table_columns columns;
 
-	make_columns(&columns, report, variant, list);
-	printer_titles(&report->printer, &columns);
+	make_columns(&columns, printer, variant, list);
+	printer_titles(printer, &columns);
 	for (size_t i = 0; i < list->rows.count && list->rows.items[i].in_interval.calls > 0; i++)
-		printer_row(&report->printer, &columns, &list->rows.items[i]);
+		printer_row(printer, &columns, &list->rows.items[i]);
 }
 
 /* `earlier` is the profile before, or NULL for the first. */
@@ -44,37 +45,46 @@ static void print_interval(struct report *report, const struct profile *earlier,
 	number_format(length, (double)interval.length_ns, UNIT_TIME);
 	if (list.sum.in_interval.calls > 0) {
 		printer_blank_line(&report->printer);
+		printer_date(&report->printer, profile->time);
 		printer_text(&report->printer, "%s  interval %s", clock, length);
-		print_rows(report, &list, SYSCALLS_INTERVAL);
+		print_rows(&report->printer, &list, SYSCALLS_INTERVAL);
 	}
 	syscall_table_free(&list);
 	free(interval.delta.stacks.items);
 }
 
-static void print_totals(struct report *report, const struct profile *profile)
+void syscall_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
+                          struct vector *advice)
 {
 	struct syscall_list list = { 0 };
-	struct vector texts = { 0 };
+	struct vector phrases = { 0 };
 
-	syscall_table_build(&list, profile, &(struct profile_query){ 0 }, NULL);
-	syscall_table_summarise(&list, &texts);
-	printer_blank_line(&report->printer);
-	printer_phrases(&report->printer, "totals: ", &texts);
-	print_rows(report, &list, SYSCALLS_TOTAL);
-	destination_flush(&report->destination);
-	syscall_table_advise(&list, &texts);
-	VECTOR_EACH (const char, sentence, &texts)
-		report_notice(report, sentence);
-	vector_free_items(&texts);
+	syscall_table_build(&list, profile, query, NULL);
+	syscall_table_summarise(&list, &phrases);
+	printer_blank_line(printer);
+	printer_phrases(printer, "totals: ", &phrases);
+	print_rows(printer, &list, SYSCALLS_TOTAL);
+	syscall_table_advise(&list, advice);
 	syscall_table_free(&list);
+}
+
+static void print_totals(struct report *report, const struct profile *profile)
+{
+	struct vector advice = { 0 };
+
+	syscall_report_print(&report->printer, profile, &(struct profile_query){ 0 }, &advice);
+	destination_flush(&report->destination);
+	VECTOR_EACH (const char, sentence, &advice)
+		report_notice(report, sentence);
+	vector_free_items(&advice);
 }
 
 static void open_report(struct report *report)
 {
 	struct table_columns tables[2];
 
-	make_columns(&tables[0], report, SYSCALLS_INTERVAL, NULL);
-	make_columns(&tables[1], report, SYSCALLS_TOTAL, NULL);
+	make_columns(&tables[0], &report->printer, SYSCALLS_INTERVAL, NULL);
+	make_columns(&tables[1], &report->printer, SYSCALLS_TOTAL, NULL);
 	report_start(report, tables, 2);
 	if (report->setup.sampling->of_syscalls)
 		report_set_sampled_event(report, report->setup.sampling);
@@ -115,4 +125,4 @@ static void close_report(struct report *report)
 }
 
 const struct report_kind syscall_report = { sizeof(struct syscall_report), open_report, take_update, finish,
-	                                    close_report };
+	                                    .close = close_report };

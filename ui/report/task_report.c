@@ -229,4 +229,4 @@ static void close_report(struct report *report)
 }
 
 const struct report_kind task_report = { sizeof(struct task_report), open_report, take_update, print_totals,
-	                                 close_report };
+	                                 .close = close_report };

@@ -1,4 +1,5 @@
-/* The report of waits: one table of each thread's wall time, at the end of the run. */
+#include "ui/report/wait_report.h"
+
 #include <stdlib.h>
 
 #include "src/base/text.h"
@@ -15,16 +16,10 @@ enum {
 /* A smaller share of a thread's time is not told in full. */
 static const double told_share = 0.05;
 
-struct wait_report {
-	struct wait_sums sums;
-	struct profile_history profiles; /* Only the newest, whose new samples have been added. */
-	unsigned request_id; /* The request that the sums are of. */
-};
-
-static void make_columns(struct table_columns *columns, const struct report *report, unsigned variant)
+static void make_columns(struct table_columns *columns, const struct printer *printer, unsigned variant)
 {
 	table_columns_make(columns, &wait_table,
-	                   (struct table_options){ report->setup.format->audience, .variant = variant });
+	                   (struct table_options){ printer->format->audience, .variant = variant });
 }
 
 static void fit_columns(struct table_columns *columns, const struct wait_list *list)
@@ -59,38 +54,45 @@ static void tell_row(struct printer *printer, const struct wait_row *row)
 	vector_free_items(&lines);
 }
 
-static void print_totals(struct report *report, struct wait_sums *sums)
+void wait_report_print(struct printer *printer, const struct wait_sums *sums, const struct wait_query *query)
 {
-	bool is_for_people = printer_is_for_people(&report->printer);
-	struct wait_query query = { .folds = is_for_people && !report->setup.lists_threads,
-		                    .hides_idle = is_for_people && !report->setup.shows_idle_waits };
+	bool is_for_people = printer_is_for_people(printer);
 	struct table_columns columns;
 	struct wait_list list;
 	struct vector phrases = { 0 };
 	size_t told = 0;
 
-	wait_list_build(&list, sums, &query);
-	make_columns(&columns, report, wait_columns_variant(&list));
+	wait_list_build(&list, sums, query);
+	make_columns(&columns, printer, wait_columns_variant(&list));
 	if (is_for_people)
 		fit_columns(&columns, &list);
 	wait_text_summarise(&list, &phrases);
-	printer_blank_line(&report->printer);
-	printer_phrases(&report->printer, "waits: ", &phrases);
-	printer_titles(&report->printer, &columns);
+	printer_blank_line(printer);
+	printer_phrases(printer, "waits: ", &phrases);
+	printer_titles(printer, &columns);
 	for (size_t i = 0; i < list.rows.count; i++)
-		printer_row(&report->printer, &columns, &list.rows.items[i]);
+		printer_row(printer, &columns, &list.rows.items[i]);
 	for (size_t i = 0; is_for_people && i < list.rows.count && told < TOLD_ROWS; i++) {
 		const struct wait_row *row = &list.rows.items[i];
 
 		if (!row->wait->is_idle && (row->wait->stack || row->culprit) && row->ns >= told_share * row->wall_ns) {
-			tell_row(&report->printer, row);
+			tell_row(printer, row);
 			told++;
 		}
 	}
+	wait_list_free(&list);
+}
+
+static void print_totals(struct report *report, const struct wait_sums *sums)
+{
+	bool is_for_people = printer_is_for_people(&report->printer);
+
+	wait_report_print(&report->printer, sums,
+	                  &(struct wait_query){ .folds = is_for_people && !report->setup.lists_threads,
+	                                        .hides_idle = is_for_people && !report->setup.shows_idle_waits });
 	destination_flush(&report->destination);
 	if (sums->refusal)
 		report_notice(report, sums->refusal);
-	wait_list_free(&list);
 }
 
 static void open_report(struct report *report)
@@ -98,13 +100,13 @@ static void open_report(struct report *report)
 	struct event_list *none = event_list_create();
 	struct table_columns columns;
 
-	make_columns(&columns, report, WAITS_OF_ONE_PROCESS);
+	make_columns(&columns, &report->printer, WAITS_OF_ONE_PROCESS);
 	report_start(report, &columns, 1);
 	report_set_events(report, none);
 	event_list_release(none);
 }
 
-static void add_samples(struct wait_report *state, struct profile *profile)
+static void add_samples(struct run_waits *state, struct profile *profile)
 {
 	uint64_t after_ns = profile_history_end_ns(&state->profiles);
 
@@ -114,29 +116,43 @@ static void add_samples(struct wait_report *state, struct profile *profile)
 	profile_history_forget_before(&state->profiles, UINT64_MAX);
 }
 
-static bool take_update(struct report *report, struct update *update, struct source *source)
+void wait_report_add(struct run_waits *state, const struct update *update)
 {
-	struct wait_report *state = report->state;
 	const struct waits *waits = update->kind == UPDATE_SNAPSHOT ? update->snapshot->waits : NULL;
 
 	if (update->kind == UPDATE_PROFILE)
 		add_samples(state, update->profile);
-	/* A recording can have one request after another. Mere glances are reported only if it has none. */
 	if (!waits || (state->request_id && !waits->request.id))
-		return false;
-	if (waits->request.id != state->request_id) {
-		if (state->request_id)
-			print_totals(report, &state->sums);
+		return;
+	if (waits->request.id && !state->request_id)
 		wait_sums_free(&state->sums);
-		state->request_id = waits->request.id;
-	}
+	state->request_id = waits->request.id;
 	wait_sums_add(&state->sums, update->snapshot, &waits->request.focus);
+}
+
+void wait_report_free(struct run_waits *state)
+{
+	wait_sums_free(&state->sums);
+	profile_history_clear(&state->profiles);
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	struct run_waits *state = report->state;
+	const struct waits *waits = update->kind == UPDATE_SNAPSHOT ? update->snapshot->waits : NULL;
+
+	/* A recording can have one request after another. */
+	if (waits && waits->request.id && state->request_id && waits->request.id != state->request_id) {
+		print_totals(report, &state->sums);
+		wait_sums_free(&state->sums);
+	}
+	wait_report_add(state, update);
 	return false;
 }
 
 static bool finish(struct report *report)
 {
-	struct wait_report *state = report->state;
+	struct run_waits *state = report->state;
 
 	if (state->sums.wall_ns == 0)
 		return false;
@@ -150,10 +166,8 @@ static bool finish(struct report *report)
 
 static void close_report(struct report *report)
 {
-	struct wait_report *state = report->state;
-
-	wait_sums_free(&state->sums);
-	profile_history_clear(&state->profiles);
+	wait_report_free(report->state);
 }
 
-const struct report_kind wait_report = { sizeof(struct wait_report), open_report, take_update, finish, close_report };
+const struct report_kind wait_report = { sizeof(struct run_waits), open_report, take_update, finish,
+	                                 .close = close_report };

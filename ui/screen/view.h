@@ -5,11 +5,14 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "ui/screen/keymap.h"
 #include "ui/screen/widgets/cursor.h"
 #include "ui/table/task_list.h"
 
 struct menu;
+struct page;
 struct screen;
 
 enum {
@@ -54,6 +57,7 @@ struct view {
 	struct cursor cursor;
 	char filter[FILTER_SIZE]; /* What the user has typed to search or narrow the rows. */
 	struct task_selection selected; /* Stays zeroed in a view that shows no tasks. */
+	char unconfirmed_path[PATH_MAX]; /* The file that an export would replace, while the prompt asks about it. */
 };
 
 /* Only `name`, `size`, `key_bar`, `prepare`, `draw` and `move` are required. */
@@ -91,6 +95,8 @@ struct view_type {
 	bool (*take_text)(struct view *view, int key);
 	/* Handles Esc once the filter is empty. Returns true if the view is to stay open, as after undoing a zoom. */
 	bool (*back)(struct view *view);
+	/* Puts the view's own rows and choices into a page that has the screen's shared state. */
+	void (*export)(const struct view *view, struct page *page);
 	/* Does a few milliseconds of background work while no key is waiting. Returns false if there was none. */
 	bool (*work)(struct view *view);
 };

@@ -91,6 +91,7 @@ struct column_spec {
 	/* The name and title with MODE_TOTAL, in which a percentage of time becomes a time. */
 	const char *total_name, *total_title;
 	bool is_figure; /* The column is a measured quantity, although it is no event, metric or share of time. */
+	bool has_arguments; /* The cells have the arguments of a command or a call, which may be secrets. */
 	const char *help;
 	bool ascending; /* The order in which it sorts unless the user reverses that. */
 

@@ -437,9 +437,9 @@ static const struct column_spec specs[] = {
 	  .help = "CPU use in the latest intervals, the newest on the right",
 	  .variants = LISTED | CPUS_LISTED | GROUPS_LISTED, .adapt = rank_history, .width = 8, .drop_order = 5,
 	  .max_width = 20, .drawing = DRAW_HISTORY },
-	{ NULL, "COMMAND", read_command_line, .unit = UNIT_TEXT, .help = "the process's command line",
-	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = TASKS_PROCESSES, .width = 24,
-	  .is_optional = true, .drop_order = 9, .stretch = 1 },
+	{ NULL, "COMMAND", read_command_line, .has_arguments = true, .unit = UNIT_TEXT,
+	  .help = "the process's command line", .ascending = true, .audiences = AUDIENCE_SCREEN,
+	  .variants = TASKS_PROCESSES, .width = 24, .is_optional = true, .drop_order = 9, .stretch = 1 },
 };
 
 const struct table task_columns = { specs, .count = COUNT_OF(specs) };

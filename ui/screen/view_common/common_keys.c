@@ -3,6 +3,7 @@
 
 #include "src/base/parse.h"
 #include "ui/screen/terminal/key_codes.h"
+#include "ui/screen/view_common/export.h"
 #include "ui/screen/views/views.h"
 
 enum {
@@ -189,6 +190,7 @@ static const struct action common_actions[] = {
 	  .applies = shows_measurements },
 	{ "no baseline", "V", NEEDS_NOTHING, "drop the baseline", .run = drop_baseline },
 	{ "interval", "d", NEEDS_COUNTING, "change the interval", .run = ask_interval },
+	{ "export", "E", NEEDS_NOTHING, "export this view as a page, or a profile as SVG or pprof", .run = export_ask },
 	{ "save", "W", SOURCE_CAN_COUNT, "save the set-up in the config file", .run = save_config },
 	{ "help", "?", NEEDS_NOTHING, "show or leave the help", .run = toggle_help },
 	{ "quit", "q", NEEDS_NOTHING, "quit; a started command goes on (Ctrl-C ends both)", .run = quit },

@@ -137,6 +137,11 @@ void profile_page_describe(const struct view *view, struct heading *heading)
 		stpcpy(heading->stopped, "what was sampled has exited; these figures are final");
 }
 
+void profile_page_export(const struct view *view, struct page *page)
+{
+	page->view = RUN_PROFILE;
+}
+
 void profile_page_move(struct view *view, enum motion motion)
 {
 	cursor_move(&view->cursor, page_of(view)->count, page_of(view)->area.height, motion);

@@ -1,6 +1,7 @@
 /* What the views of a profile share: the summary above their rows, their header text, and their common keys. */
 #pragma once
 
+#include "ui/report/page/page.h"
 #include "ui/screen/views/views.h"
 #include "ui/table/profile/hotspots.h"
 
@@ -35,6 +36,7 @@ uint32_t profile_page_position(const struct view *view, const struct symbol *sym
 void profile_page_open(struct view *view);
 bool profile_page_sync(struct view *view);
 void profile_page_describe(const struct view *view, struct heading *heading);
+void profile_page_export(const struct view *view, struct page *page);
 void profile_page_move(struct view *view, enum motion motion);
 bool profile_page_click(struct view *view, int y, int x);
 

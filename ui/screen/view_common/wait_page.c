@@ -26,6 +26,13 @@ void wait_page_build(struct wait_page *page, const char *filter)
 	}
 }
 
+void wait_page_export(const struct view *view, struct page *page)
+{
+	page->view = RUN_WAITS;
+	page->waits = wait_control_sums(&view->screen->waits);
+	page->wait_query = ((const struct wait_page *)view)->query;
+}
+
 void wait_page_select(struct wait_page *page, const struct wait_row *row)
 {
 	struct screen *screen = page->view.screen;

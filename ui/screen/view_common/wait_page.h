@@ -1,6 +1,7 @@
 /* What the views of waits share: their list of rows, their header text, and their common keys. */
 #pragma once
 
+#include "ui/report/page/page.h"
 #include "ui/screen/views/views.h"
 #include "ui/table/waits/wait_list.h"
 
@@ -28,6 +29,7 @@ bool wait_page_require_task(const struct view *view);
 /* Operations for a `struct view_type`. */
 void wait_page_close(struct view *view);
 void wait_page_describe(const struct view *view, struct heading *heading);
+void wait_page_export(const struct view *view, struct page *page);
 
 /* Opens the selected row in full. `step` says how many culprits down its chain to begin. */
 void wait_detail_open(const struct wait_page *from, unsigned step);

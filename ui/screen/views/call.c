@@ -4,6 +4,7 @@
 
 #include "src/base/function_name.h"
 #include "src/base/text.h"
+#include "ui/report/page/page.h"
 #include "ui/screen/views/views.h"
 #include "ui/screen/widgets/chart.h"
 #include "ui/table/call_story.h"
@@ -147,6 +148,11 @@ static const struct action actions[] = {
 
 static const struct key_group keys = { "In one call", "calls", .actions = actions };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	page->view = RUN_CALLS;
+}
+
 const struct view_type call_view = {
 	.name = "call",
 	.size = sizeof(struct call_state),
@@ -159,4 +165,5 @@ const struct view_type call_view = {
 	.draw = draw,
 	.move = move_selection,
 	.click = click,
+	.export = export_view,
 };

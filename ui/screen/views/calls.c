@@ -5,6 +5,7 @@
 
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "ui/report/page/page.h"
 #include "ui/screen/views/views.h"
 #include "ui/screen/widgets/call_rows.h"
 #include "ui/screen/widgets/chart.h"
@@ -510,6 +511,11 @@ static const struct help_term terms[] = {
 
 static const struct key_group keys = { "In the calls", "calls", actions, terms };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	page->view = RUN_CALLS;
+}
+
 const struct view_type calls_view = {
 	.name = "calls",
 	.tab = "Calls",
@@ -526,4 +532,5 @@ const struct view_type calls_view = {
 	.move = move_selection,
 	.click = click,
 	.back = back,
+	.export = export_view,
 };

@@ -221,6 +221,13 @@ static const struct action actions[] = {
 
 static const struct key_group keys = { "In annotated code", "profile", .actions = actions };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	profile_page_export(view, page);
+	page->function = state_of(view)->function;
+	page->code = state_of(view)->annotation;
+}
+
 const struct view_type code_view = {
 	.name = "code",
 	.size = sizeof(struct code_state),
@@ -233,4 +240,5 @@ const struct view_type code_view = {
 	.draw = draw,
 	.move = move_selection,
 	.click = profile_page_click,
+	.export = export_view,
 };

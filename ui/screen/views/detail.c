@@ -377,6 +377,20 @@ static const struct action actions[] = {
 
 static const struct key_group keys = { "In a row's detail", "tasks", .actions = actions };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	const struct task_view *opened = &state_of(view)->opened;
+	struct page_tasks *tasks = page->tasks;
+
+	page->view = RUN_TASKS;
+	if (opened->groups.by || tasks->settings.of_cpus)
+		return;
+	tasks->snapshot = opened->snapshot;
+	tasks->settings.groups = (struct group_query){ 0 };
+	tasks->settings.nesting = NESTING_TREE;
+	tasks->settings.only_process = opened->key.process;
+}
+
 const struct view_type detail_view = {
 	.name = "detail",
 	.size = sizeof(struct detail_state),
@@ -391,4 +405,5 @@ const struct view_type detail_view = {
 	.draw = draw,
 	.move = move_selection,
 	.click = click,
+	.export = export_view,
 };

@@ -327,4 +327,5 @@ const struct view_type flame_view = {
 	.move = move_selection,
 	.click = click,
 	.back = zoom_out,
+	.export = profile_page_export,
 };

@@ -153,6 +153,12 @@ static const struct action actions[] = {
 
 static const struct key_group keys = { "Among a function's callers and callees", "profile", .actions = actions };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	profile_page_export(view, page);
+	page->function = state_of(view)->function;
+}
+
 const struct view_type function_view = {
 	.name = "function",
 	.size = sizeof(struct function_state),
@@ -164,4 +170,5 @@ const struct view_type function_view = {
 	.draw = draw,
 	.move = move_selection,
 	.click = profile_page_click,
+	.export = export_view,
 };

@@ -364,6 +364,13 @@ static const struct action actions[] = {
 
 static const struct key_group keys = { "In a profile's list of functions", "profile", .actions = actions };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	profile_page_export(view, page);
+	memcpy(page->query.filter, view->filter, sizeof page->query.filter);
+	page->comparison = state_of(view)->diff;
+}
+
 const struct view_type profile_view = {
 	.name = "profile",
 	.tab = "Profile",
@@ -382,4 +389,5 @@ const struct view_type profile_view = {
 	.move = profile_page_move,
 	.click = click,
 	.back = back,
+	.export = export_view,
 };

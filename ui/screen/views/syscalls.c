@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/report/page/page.h"
 #include "ui/screen/views/views.h"
 #include "ui/screen/widgets/table_widget.h"
 #include "ui/table/syscall_table.h"
@@ -185,6 +186,12 @@ static const struct action actions[] = {
 
 static const struct key_group keys = { "In the table of system calls", "syscalls", .actions = actions };
 
+static void export_view(const struct view *view, struct page *page)
+{
+	page->view = RUN_SYSCALLS;
+	memcpy(page->query.filter, view->filter, sizeof page->query.filter);
+}
+
 const struct view_type syscalls_view = {
 	.name = "syscalls",
 	.size = sizeof(struct syscalls_state),
@@ -198,4 +205,5 @@ const struct view_type syscalls_view = {
 	.move = move_selection,
 	.click = click,
 	.back = back,
+	.export = export_view,
 };

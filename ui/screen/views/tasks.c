@@ -4,6 +4,7 @@
 
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "ui/report/page/page.h"
 #include "ui/screen/view_common/task_view.h"
 #include "ui/screen/widgets/task_rows.h"
 
@@ -335,9 +336,19 @@ static bool has_tasks(const struct screen *screen)
 	return !has_cpus(screen);
 }
 
+static void export_view(const struct view *view, struct page *page)
+{
+	const struct task_rows *table = &state_of(view)->table;
+
+	page->view = RUN_TASKS;
+	page->tasks->snapshot = table->snapshot;
+	page->tasks->settings = table->settings;
+	page->tasks->settings.baseline = NULL;
+}
+
 #define TABLE_OPERATIONS                                                                                               \
 	.size = sizeof(struct tasks_state), .shows_measurements = true, .close = close_view, .describe = describe,     \
-	.prepare = prepare, .draw = draw, .move = move_selection, .click = click
+	.prepare = prepare, .draw = draw, .move = move_selection, .click = click, .export = export_view
 
 const struct view_type tasks_view = {
 	.name = "tasks",

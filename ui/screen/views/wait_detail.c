@@ -192,4 +192,5 @@ const struct view_type wait_detail_view = {
 	.prepare = prepare,
 	.draw = draw,
 	.move = move_text,
+	.export = wait_page_export,
 };

@@ -249,4 +249,5 @@ const struct view_type waits_view = {
 	.draw = draw,
 	.move = move_selection,
 	.click = click,
+	.export = wait_page_export,
 };

@@ -1,0 +1,86 @@
+#include "ui/report/stacks_report.h"
+
+#include <stdlib.h>
+
+#include "src/base/u64.h"
+#include "ui/report/profile_report.h"
+#include "ui/report/report_kind.h"
+#include "ui/report/run_title.h"
+#include "ui/table/call_summary.h"
+#include "ui/table/profile/profile_merge.h"
+#include "ui/table/profile/profile_summary.h"
+
+struct stacks_report {
+	struct profile_merge profiles;
+	struct error no_probes; /* Why the function of --during has no probes; or empty. */
+};
+
+void stacks_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
+                         const char *note)
+{
+	double seconds = (double)delta_u64(profile->status.begin_ns, profile->status.end_ns) / NS_PER_SECOND;
+	char *span = run_title_span(profile->time - seconds, profile->time);
+	struct vector texts = { 0 };
+
+	printer_text(printer, "%s on %s", span, printer->header->host);
+	free(span);
+	if (note)
+		printer_text(printer, "%s", note);
+	profile_summary_samples(profile, true, &texts);
+	printer_phrases(printer, "", &texts);
+	profile_summary_advice(profile, query->by, &texts);
+	VECTOR_EACH (const char, sentence, &texts)
+		printer_text(printer, "%s", sentence);
+	vector_free_items(&texts);
+	printer->format->profile(printer, profile, query);
+}
+
+static void open_report(struct report *report)
+{
+	report_start(report, NULL, 0);
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	struct stacks_report *state = report->state;
+
+	if (update->kind == UPDATE_PROFILE && !update->profile->sampling.of_syscalls)
+		profile_merge_take(&state->profiles, update->profile);
+	else if (update->kind == UPDATE_CALL_STATS && *report->setup.sampling->during)
+		call_summary_refusal(update->call_stats, 0, &state->no_probes);
+	return false;
+}
+
+static bool finish(struct report *report)
+{
+	struct stacks_report *state = report->state;
+	const struct merged_profile *longest = state->profiles.kinds;
+	struct profile_query query = *report->setup.query;
+
+	profile_merge_finish(&state->profiles);
+	report->refusal = state->no_probes;
+	if (*report->refusal.message || !state->profiles.count)
+		return *report->refusal.message;
+	char *note = profile_merge_describe(longest);
+
+	query.recent = false;
+	stacks_report_print(&report->printer, longest->profile, &query, note);
+	free(note);
+	profile_report_summarise(&(struct printer){ format_list[0], .out = stderr }, longest->profile, "pfmtop: ");
+	profile_report_advise(report, longest->profile);
+	if (state->profiles.count > 1)
+		report_noticef(
+			report,
+			"the file has only the profile of %s, which is the longest; choose another with --from and "
+			"--duration",
+			sampling_subject(&longest->profile->sampling));
+	return true;
+}
+
+static void close_report(struct report *report)
+{
+	profile_merge_free(&((struct stacks_report *)report->state)->profiles);
+}
+
+const struct report_kind stacks_report = { sizeof(struct stacks_report), open_report, take_update, finish,
+	                                   .close = close_report };

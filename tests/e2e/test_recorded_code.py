@@ -114,3 +114,19 @@ class RecordedCode(Profiles, Recordings):
         records = self.replayed("--function", "rare")
         self.assertEqual(1, records.one("profile_line", file=str(secret), line=5)["self"])
         self.assertNotIn("password", str(records))
+
+
+@variants(user=False, sanitized=False)
+class ThinProfile(Profiles, Recordings):
+    def test_it_keeps_no_more_code_than_its_allowance(self):
+        """Each of the five functions takes over a fifth of the allowance."""
+        self.need_counters()
+        steps = "n++; " * 80
+        functions = "".join(f"__attribute__((noinline)) void f{i}(void) {{ {steps} n += {i}; }}\n" for i in range(5))
+        program = self.compile("spinner", f"#include <time.h>\nvolatile int n;\n{functions}int main(void) {{ "
+                                          "while (clock() < CLOCKS_PER_SEC / 2) for (int i = 0; i < 1000; i++) "
+                                          "f0(), f1(), f2(), f3(), f4(); }\n", "-g", "-O1")
+        self.run_json("why", "--record", self.file, "--", program)
+        (kept, size), = query(self.file, "SELECT count(DISTINCT entry), sum(length(file) + length(text)) FROM code")
+        self.assertIn(kept, (1, 2, 3, 4))
+        self.assertLess(size, 100_000)

@@ -179,6 +179,15 @@ static void a_gap_ends_a_finding_and_no_verdict_spans_it(void **state)
 	assert_true(entry(1)->end_time == 23);
 }
 
+static void the_worst_moment_is_one_at_which_the_task_lives(void **state)
+{
+	IDLE(10);
+	RUN(4, { 10, 10, "server", .cpu = 0.01 }, { 20, 20, "job", .blocked = syncing("flush") });
+	IDLE(20);
+	assert_int_equal(run.strip.findings.count, 1);
+	assert_in_range(entry(0)->worst_time, 11, 14);
+}
+
 static void a_short_run_is_judged_at_its_end(void **state)
 {
 	BUSY(2, 1);
@@ -208,6 +217,7 @@ int main(void)
 		TEST(a_day_at_the_threshold_makes_few_entries),
 		TEST(a_job_that_runs_every_five_minutes_has_an_entry_each_time),
 		TEST(a_gap_ends_a_finding_and_no_verdict_spans_it),
+		TEST(the_worst_moment_is_one_at_which_the_task_lives),
 		TEST(a_short_run_is_judged_at_its_end),
 		TEST(a_leak_is_found_at_long_intervals_and_a_step_is_not),
 	};

@@ -251,7 +251,7 @@ static void steps_and_times_tell_of_the_gap_and_charts_and_findings_keep_to_it(v
 	type("[");
 	assert_true(line_with("gap") < 0);
 	type("gend\r");
-	assert_shows("passed gaps, with nothing measured, of 24:00:00");
+	assert_shows("passed gaps, in which nothing was measured for about 24:00:00");
 }
 
 static void a_time_without_a_day_is_confirmed(void **state)

@@ -71,5 +71,5 @@ void gap_notice_give(struct messages *messages, const struct history *history, c
 	else if (longest.seconds > 0 && missing < longest.seconds + LEAST_GAP_SECONDS)
 		add_gap(messages, "passed a gap of", longest);
 	else if (missing >= LEAST_GAP_SECONDS)
-		add_lead(messages, "passed gaps, with nothing measured, of", missing);
+		add_lead(messages, "passed gaps, in which nothing was measured for about", missing);
 }

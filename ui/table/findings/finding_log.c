@@ -100,6 +100,15 @@ static const struct finding *in_full(struct judgement *judgement, const struct f
 	return ranked ? ranked : find_in(&judgement->full.others, brief->key);
 }
 
+/* A verdict still has a task for some seconds after its end, but a user who goes there would not see it run. */
+static bool has_ended(const struct snapshot *snapshot, const struct finding *finding)
+{
+	struct finding_subject subject = finding_subject(finding);
+	const struct row *row = snapshot_find(snapshot, subject.key);
+
+	return subject.pid && (!row || row->task.life != ROW_LIVE);
+}
+
 /* Makes this verdict the entry's worst. With `needs_place`, does so only if a function is known now. */
 static bool describe(struct judgement *judgement, struct tracked_finding *tracked, const struct finding *brief,
                      bool needs_place)
@@ -115,7 +124,8 @@ static bool describe(struct judgement *judgement, struct tracked_finding *tracke
 	char *summary = finding_text_summary(finding, full ? &judgement->full_evidence : judgement->brief->evidence);
 
 	tracked->lacks_place = finding->kind == FINDING_CPU_BOUND && !finding->frame;
-	entry->worst_time = judgement->snapshot->time;
+	if (entry->worst_time == 0 || !has_ended(judgement->snapshot, finding))
+		entry->worst_time = judgement->snapshot->time;
 	entry->score = fmax(entry->score, brief->score);
 	entry->pid = subject.pid;
 	entry->tid = subject.tid;
@@ -152,14 +162,14 @@ static void extend_entry(struct judgement *judgement, struct tracked_finding *tr
 	double now = judgement->snapshot->time;
 	bool is_due = now - tracked->told_time >= reminder_period;
 	bool ripens = !tracked->is_ripe && now - tracked->entry.begin_time >= 2 * span_seconds;
+	bool is_worse = finding->score >= (ripens ? 1 : clearly_worse) * tracked->entry.score;
 	bool may_retry = tracked->retries < EARLY_RETRIES && now - tracked->described_time >= retry_period;
 
 	tracked->entry.end_time = now;
 	tracked->return_time = 0;
 	tracked->is_marginal &= finding->is_marginal;
 	tracked->is_ripe |= ripens;
-	if (finding->score > clearly_worse * tracked->entry.score ||
-	    (ripens && finding->score >= tracked->entry.score)) {
+	if (is_worse && !has_ended(judgement->snapshot, finding)) {
 		is_due |= describe(judgement, tracked, finding, false);
 	} else if (tracked->lacks_place && (is_due || may_retry) && judgement->log->history->profiles.steps.count) {
 		tracked->retries++;

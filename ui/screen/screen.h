@@ -29,7 +29,7 @@ struct screen_setup {
 	void (*record_plan)(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
 	                    size_t first_new);
 	const char *first_view; /* A view's name, such as "profile", "calls", "events" or "sets"; NULL for the tasks. */
-	struct sampling sampling; /* What the source samples from the start. Its id is 0 if there is nothing. */
+	struct sampling sampling; /* What the source samples from the start; with an id of 0, the keys' settings. */
 	struct profile_query query;
 	const struct call_request *call_request; /* The calls that the source measures from the start; or NULL. */
 	struct wait_request wait_request; /* The waits that the source reads from the start, if its id is not 0. */

@@ -41,8 +41,8 @@ struct screen *screen_state_create(const struct screen_setup *setup)
 	screen->findings = (struct finding_control){ &screen->waits, .sampling = &screen->sampling };
 	if (setup->finding_origin)
 		screen->findings.origin = *setup->finding_origin;
-	if (setup->sampling.id)
-		screen->sampling.asked = (struct sampling_order){ setup->sampling, SAMPLING_FOR_TARGET };
+	screen->sampling.asked =
+		(struct sampling_order){ setup->sampling, setup->sampling.id ? SAMPLING_FOR_TARGET : SAMPLING_OFF };
 	if (setup->call_request)
 		call_control_adopt(&screen->calls, setup->call_request);
 	messages_take_notices(&screen->messages, &setup->resolver->notices);

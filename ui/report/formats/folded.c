@@ -1,4 +1,4 @@
-/* Folded stacks, as flame-graph tools read them: THREAD;OUTER;...;INNER WEIGHT. */
+/* Folded stacks, as flame-graph tools read them: THREAD;OUTER;...;INNER WEIGHT, or ... OLD NEW for a difference. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +37,7 @@ static int compare(const void *first, const void *second)
 	return ORDER(lengths[0], lengths[1]);
 }
 
-static void write_stack(FILE *out, const struct folded_stack *folded, double weight)
+static void write_stack(FILE *out, const struct folded_stack *folded, const struct weights *weights, bool is_diff)
 {
 	const char *names[MAX_STACK_FRAMES + 2];
 	size_t count = list_names(folded, names);
@@ -47,23 +47,25 @@ static void write_stack(FILE *out, const struct folded_stack *folded, double wei
 			fputc(*letter == ';' ? ':' : *letter, out);
 		fputc(i + 1 < count ? ';' : ' ', out);
 	}
-	fprintf(out, "%.0f\n", weight);
+	if (is_diff)
+		fprintf(out, "%.0f ", weights->baseline);
+	fprintf(out, "%.0f\n", weights->total);
 }
 
 static void write_profile(struct printer *printer, const struct profile *profile, const struct profile_query *query)
 {
 	ARRAY(struct folded_stack) stacks = { 0 };
-	double weight = 0;
+	struct weights weights = { 0 };
 
 	PROFILE_QUERY_EACH_STACK (stack, query, profile)
 		ARRAY_PUSH(&stacks, (struct folded_stack){ profile, stack });
 	ARRAY_SORT(&stacks, compare);
 	for (size_t i = 0; i < stacks.count; i++) {
-		weight += stacks.items[i].stack->weights.total;
+		profile_add_weights(&weights, &stacks.items[i].stack->weights);
 		if (i + 1 < stacks.count && compare(&stacks.items[i], &stacks.items[i + 1]) == 0)
 			continue;
-		write_stack(printer->out, &stacks.items[i], weight);
-		weight = 0;
+		write_stack(printer->out, &stacks.items[i], &weights, query->is_diff);
+		weights = (struct weights){ 0 };
 	}
 	free(stacks.items);
 }

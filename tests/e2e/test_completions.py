@@ -124,7 +124,8 @@ class Candidates(Case):
             remedy = self.run_pfmtop(*command, option, "?").stderr.split("; use ")[1]
             named = set(re.findall(r"[a-z]+", remedy.replace("for a profile", ""))) - {"or"}
             self.assertEqual(named, set(self.offered(*command, option, "")), option)
-        self.assertEqual(["text", "csv", "json", "folded", "svg"], list(self.offered("profile", "--format", "")))
+        self.assertEqual(["text", "csv", "json", "folded", "html", "svg", "pprof"],
+                         list(self.offered("profile", "--format", "")))
         self.assertEqual(["text", "json"], list(self.offered("doctor", "--format", "")))
         self.assertEqual(["off"], list(self.offered("--budget", "")))
         self.assertEqual(["all", "0"], list(self.offered("-C", ""))[:2])

@@ -130,6 +130,9 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	/* Waits for a CPU are told apart by the quotas and by the time that the hypervisor has stolen. */
 	setup.reads_machine |= setup.wait_request.id || monitor->setup->sampling.polls_waits;
 	setup.reads_cgroups |= setup.wait_request.id || monitor->setup->sampling.polls_waits;
+	/* A page has findings, which need both. */
+	setup.reads_machine |= options->format->document == DOCUMENT_PAGE;
+	setup.reads_cgroups |= options->format->document == DOCUMENT_PAGE;
 	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;

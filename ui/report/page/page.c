@@ -141,7 +141,7 @@ static void print_notices(struct printer *printer, const struct page *page)
 
 static bool has_findings(const struct page *page)
 {
-	return page->verdict || (page->strip && page->strip->findings.count);
+	return page->verdict || (page->strip && !page->tasks->settings.of_cpus);
 }
 
 static bool has_timeline(const struct page *page)
@@ -202,6 +202,7 @@ static void print_top(struct printer *printer, const struct page *page, const st
 	html_print_element(printer, "h1", run_title_target(header));
 	printer_text(printer, "%s   %s   Linux %s", span, header->host, header->kernel);
 	free(span);
+	run_title_date(printer->date, page->begin_time);
 	if (page->subject)
 		html_print_element(printer, "p class=\"note\"", page->subject);
 	if (page->sum)

@@ -1,5 +1,7 @@
-/* The page's findings: the verdict on its figures or, for a run that is too long for one, the worst of the timeline. */
+/* The page's findings: the verdict on its figures as a whole, and the worst of those that lasted for a part of its
+ * time. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 #include "ui/report/page/page_sections.h"
@@ -34,7 +36,9 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 	char *span = run_title_span(evidence->end_time - evidence_ns(evidence) / NS_PER_SECOND, evidence->end_time);
 	struct vector paragraphs = { 0 };
 
-	html_print_element(printer, "p class=\"note\"", span);
+	fputs("<p class=\"note\">", html_markup(printer));
+	html_print_text(printer, span);
+	fputs(", taken as a whole</p>\n", printer->out);
 	free(span);
 	VECTOR_EACH (const struct finding, finding, &verdict->findings) {
 		begin_card(printer, finding_kind_names[finding->kind], finding->summary);
@@ -51,23 +55,40 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 	vector_free_items(&paragraphs);
 }
 
-static void print_worst(struct printer *printer, const struct strip *strip)
+static bool is_in_verdict(const struct verdict *verdict, const struct logged_finding *logged)
+{
+	VECTOR_EACH (const struct finding, finding, &verdict->findings)
+		if (strcmp(finding_kind_names[finding->kind], logged->kind) == 0 &&
+		    finding_subject(finding).pid == logged->pid)
+			return true;
+	return false;
+}
+
+/* Prints the worst findings of the timeline that the verdict, which may be NULL, does not have. */
+static void print_worst(struct printer *printer, const struct strip *strip, const struct verdict *verdict)
 {
 	struct vector findings = { 0 };
+	size_t printed = 0;
 
 	page_findings_list_worst(strip, &findings);
-	for (size_t i = 0; i < findings.count && i < MAX_FINDINGS; i++) {
-		const struct logged_finding *finding = findings.items[i];
+	VECTOR_EACH (const struct logged_finding, finding, &findings) {
+		if (printed == MAX_FINDINGS || (verdict && is_in_verdict(verdict, finding)))
+			continue;
 		char *span = run_title_span(finding->begin_time, finding->end_time);
 
+		if (printed++ == 0)
+			html_print_element(printer, "h3", "For a part of the time, each as at its worst");
 		begin_card(printer, finding->kind, finding->summary);
 		html_print_element(printer, "p", span);
 		fputs("</article>\n", printer->out);
 		free(span);
 	}
-	html_print_element(printer, "p class=\"note\"",
-	                   "These are the worst of the timeline, each as at its worst moment. For the evidence, replay "
-	                   "that time with --view why --from TIME.");
+	if (!verdict)
+		html_print_element(
+			printer, "p class=\"note\"",
+			printed ? "For the evidence, replay that time with --view why --from TIME."
+				: "Nothing was found in what was measured; replay a moment with --view why --from "
+				  "TIME to see what could be checked.");
 	vector_free(&findings);
 }
 
@@ -75,6 +96,6 @@ void page_findings_print(struct printer *printer, const struct page *page)
 {
 	if (page->verdict)
 		print_verdict(printer, page->verdict);
-	else
-		print_worst(printer, page->strip);
+	if (page->strip && page->marked_time == 0)
+		print_worst(printer, page->strip, page->verdict);
 }

@@ -27,6 +27,17 @@ bool compression_expand(const void *from, size_t from_size, void *to, size_t to_
 	return is_whole;
 }
 
+void *compression_shrink(const void *from, size_t from_size, size_t *to_size)
+{
+	uLongf size = compressBound(from_size);
+	Bytef *to = alloc_resize(NULL, size, 1);
+
+	/* Only a lack of memory makes this fail. */
+	alloc_check(compress(to, &size, from, from_size) == Z_OK ? to : NULL);
+	*to_size = size;
+	return to;
+}
+
 void compression_write_gzip(FILE *out, const void *bytes, size_t size)
 {
 	z_stream stream = { .next_in = bytes, .avail_in = (uInt)size };

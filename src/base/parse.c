@@ -35,9 +35,8 @@ bool parse_duration(const char *text, uint64_t *ns, struct error *err)
 	static const struct {
 		const char *suffix;
 		double seconds;
-	} units[] = {
-		{ "", 1 }, { "us", 1e-6 }, { "ms", 0.001 }, { "s", 1 }, { "m", 60 }, { "min", 60 }, { "h", 3600 }
-	};
+	} units[] = { { "", 1 },   { "us", 1e-6 }, { "ms", 0.001 }, { "s", 1 },
+		      { "m", 60 }, { "min", 60 },  { "h", 3600 },   { "d", 86400 } };
 	double number = 0;
 	const char *suffix = read_number(text, &number);
 
@@ -102,7 +101,7 @@ bool parse_frequency(const char *text, uint64_t *hertz, struct error *err)
 bool parse_size(const char *text, uint64_t *bytes, struct error *err)
 {
 	static const char *const suffixes[][3] = {
-		{ "", "B", "B" }, { "K", "KB", "KiB" }, { "M", "MB", "MiB" }, { "G", "GB", "GiB" }
+		{ "", "B", "B" }, { "K", "KB", "KiB" }, { "M", "MB", "MiB" }, { "G", "GB", "GiB" }, { "T", "TB", "TiB" }
 	};
 	double number = 0;
 	const char *suffix = read_number(text, &number);

@@ -7,7 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/vector.h"
 
-/* Seconds, or a number with us, ms, s, m or h. */
+/* Seconds, or a number with us, ms, s, m, h or d. */
 bool parse_duration(const char *text, uint64_t *ns, struct error *err);
 /* A duration that is in the range of the measuring interval. */
 bool parse_interval(const char *text, uint64_t *ns, struct error *err);
@@ -17,7 +17,7 @@ bool parse_count(const char *text, uint64_t *count, struct error *err);
 bool parse_frequency(const char *text, uint64_t *hertz, struct error *err);
 /* A percentage above 0 and up to 100, with or without %. The result is a share of 1. */
 bool parse_percent(const char *text, double *share, struct error *err);
-/* Bytes, or a number with K, M or G, which step by 1024. */
+/* Bytes, or a number with K, M, G or T, which step by 1024. */
 bool parse_size(const char *text, uint64_t *bytes, struct error *err);
 /* Adds the CPUs of a list like 0,2-5 to `cpus`, and leaves that sorted and without repeats. */
 bool parse_cpus(const char *text, struct id_list *cpus, struct error *err);

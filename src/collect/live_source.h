@@ -29,6 +29,7 @@ struct live_setup {
 	bool reads_machine; /* Snapshots carry the state of the machine even if they are not detailed. */
 	/* The waits to read closely from the beginning, if its id is not 0. Detailed snapshots have waits anyway. */
 	struct wait_request wait_request;
+	bool watches_stalls; /* Threads that a glance finds held up are read closely for as long as that lasts. */
 	bool is_sampling_optional; /* If `sampling` is refused, an update says so and the run goes on. */
 	bool may_fetch; /* Missing debug files are downloaded from the servers in DEBUGINFOD_URLS. */
 	bool is_printed; /* The front end is a report, which waits for all names before it ends. */

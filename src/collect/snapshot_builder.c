@@ -95,6 +95,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	profiling_init(&builder->profiling, &builder->table, &builder->waiting);
 	probing_init(&builder->probing, &builder->table);
 	waiting_init(&builder->waiting, &builder->table);
+	builder->waiting.watches_stalls = setup->watches_stalls;
 	builder->engine = engine_choice_open(&builder->context, &builder->table, command, err);
 	builder->context.is_attaching = false;
 	begin_first_interval(builder);

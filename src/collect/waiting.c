@@ -79,8 +79,8 @@ static bool open_poller(struct waiting *waiting, struct error *err)
 {
 	if (!waiting->table->engine)
 		return error_usage(err, "waits belong to threads and not to CPUs; leave out -C");
-	return waiting->poller ||
-	       (waiting->poller = wait_poller_open(sched_events, waiting->table->context->may_fetch, err));
+	return waiting->poller || (waiting->poller = wait_poller_open(sched_events, waiting->table->context->may_fetch,
+	                                                              waiting->watches_stalls, err));
 }
 
 /* The snapshots name the front end's request if there is one, but the threads of both requests are read. */

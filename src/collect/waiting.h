@@ -9,6 +9,7 @@ struct waiting {
 	struct thread_observer observer; /* Comes first, so that its callbacks can cast it to `struct waiting`. */
 	struct process_table *table;
 	struct wait_poller *poller; /* NULL while no waits are read. */
+	bool watches_stalls; /* As in `struct live_setup`. */
 	struct wait_request request;
 	struct wait_request for_profile; /* Its id is 0 unless a profile needs waits. */
 };

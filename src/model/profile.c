@@ -38,6 +38,7 @@ struct profile *profile_copy(const struct profile *profile)
 	ARRAY_UNSHARE(&copy->frames);
 	ARRAY_UNSHARE(&copy->nodes);
 	ARRAY_UNSHARE(&copy->stacks);
+	ARRAY_UNSHARE(&copy->origins);
 	return copy;
 }
 
@@ -83,6 +84,7 @@ void profile_release(struct profile *profile)
 	free(profile->frames.items);
 	free(profile->nodes.items);
 	free(profile->stacks.items);
+	free(profile->origins.items);
 	free(profile);
 }
 
@@ -114,6 +116,22 @@ const char *profile_innermost_module(const struct profile *profile, const struct
 	const struct frame *frame = &profile->frames.items[profile->nodes.items[stack->node].frame];
 
 	return profile->modules.items[profile->symbols.items[frame->symbol].module].name;
+}
+
+struct symbol_origin profile_symbol_origin(const struct profile *profile, uint32_t symbol)
+{
+	return symbol < profile->origins.count ? profile->origins.items[symbol]
+	                                       : (struct symbol_origin){ profile->sampling.id, symbol };
+}
+
+bool profile_symbol_equals(const struct symbol *a, const struct symbol *b)
+{
+	return a->name == b->name && a->module == b->module && a->pid == b->pid && a->tid == b->tid;
+}
+
+bool profile_frame_equals(const struct frame *a, const struct frame *b)
+{
+	return a->symbol == b->symbol && a->file == b->file && a->line == b->line && a->inlined_into == b->inlined_into;
 }
 
 void profile_add_weights(struct weights *sum, const struct weights *more)

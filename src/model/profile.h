@@ -80,6 +80,12 @@ struct symbol {
 	pid_t pid, tid; /* Only for SYMBOL_THREAD. */
 };
 
+/* A symbol of another profile. */
+struct symbol_origin {
+	unsigned sampling_id;
+	uint32_t symbol;
+};
+
 struct frame {
 	uint32_t symbol;
 	uint32_t inlined_into; /* The frame into which this one is inlined; 0 for a real function. */
@@ -140,6 +146,7 @@ struct profile {
 	ARRAY(struct frame) frames;
 	ARRAY(struct call_node) nodes;
 	ARRAY(struct stack) stacks;
+	ARRAY(struct symbol_origin) origins; /* Only in a sum of profiles: where each symbol was last taken from. */
 };
 
 /* Both return a profile with one reference. */
@@ -158,6 +165,11 @@ size_t profile_stack_frames(const struct profile *profile, const struct stack *s
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
 /* The name of the module of a stack's innermost frame, by which WAITING_MODULE and RUNNING_MODULE are known. */
 const char *profile_innermost_module(const struct profile *profile, const struct stack *stack);
+/* The symbol as the profile that was measured has it. That is this one, unless it is a sum. */
+struct symbol_origin profile_symbol_origin(const struct profile *profile, uint32_t symbol);
+/* These tell whether an item has stayed the same between two profiles of one request. */
+bool profile_symbol_equals(const struct symbol *a, const struct symbol *b);
+bool profile_frame_equals(const struct frame *a, const struct frame *b);
 void profile_add_weights(struct weights *sum, const struct weights *more);
 /* Subtracts every weight but `recent` and `baseline`. */
 void profile_subtract_weights(struct weights *weights, const struct weights *part);

@@ -29,16 +29,22 @@ static void describe_target(const struct target *target, char *text, size_t size
 		            (const char *)target->names.items[i]);
 }
 
+void run_header_set_target(struct run_header *header, const struct target *target)
+{
+	char described[sizeof header->target] = "";
+
+	describe_target(target, described, sizeof described);
+	text_copy_clean(header->target, sizeof header->target, described);
+}
+
 struct run_header run_header_collect(const struct target *target)
 {
 	struct run_header header = { PACKAGE_VERSION, .time = clock_unix_seconds() };
 	struct utsname system = { 0 };
-	char described[sizeof header.target] = "";
 
 	uname(&system);
-	describe_target(target, described, sizeof described);
 	text_copy_clean(header.host, sizeof header.host, system.nodename);
 	text_copy_clean(header.kernel, sizeof header.kernel, system.release);
-	text_copy_clean(header.target, sizeof header.target, described);
+	run_header_set_target(&header, target);
 	return header;
 }

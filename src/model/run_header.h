@@ -14,3 +14,4 @@ struct run_header {
 };
 
 struct run_header run_header_collect(const struct target *target);
+void run_header_set_target(struct run_header *header, const struct target *target);

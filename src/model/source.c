@@ -4,6 +4,11 @@
 
 #include "src/base/alloc.h"
 
+struct update *source_new_message(enum update_kind kind, const char *message)
+{
+	return alloc_copy(&(struct update){ kind, .message = alloc_string(message) }, sizeof(struct update));
+}
+
 struct update *source_copy_update(const struct update *update)
 {
 	struct update copy = { update->kind,

@@ -142,9 +142,10 @@ struct command {
 /* The span of time that a recording covers. It grows while the file is being written. */
 struct recording_extent {
 	double first_time, last_time; /* The beginning of its first interval, and the end of its last. */
-	uint64_t intervals;
+	uint64_t intervals; /* The number of its last. */
 	bool is_finished; /* Nobody writes to it any more. */
 	bool has_end; /* The run ended normally, and its outcome is recorded. */
+	uint64_t dropped_intervals; /* How many of the first ones a flight recorder has dropped since it was opened. */
 };
 
 struct source {
@@ -164,6 +165,7 @@ struct source {
 	const struct strip *strip;
 };
 
+struct update *source_new_message(enum update_kind kind, const char *message);
 /* Copies the measurements and the message, and nothing else. */
 struct update *source_copy_update(const struct update *update);
 /* Roughly how much memory the update keeps in use. */

@@ -38,6 +38,11 @@ struct target {
 	double budget; /* The most by which pfmtop may slow the target, as a share of its CPU time; 0 for no limit. */
 };
 
+/* Whether a process of this name is among those that the target names. */
+bool target_has_name(const struct target *target, const char *name);
+/* The kernel keeps only the start of a long name, and none of a program's folder. */
+bool target_name_fits(const char *name, const char *wanted);
+
 /* Whether the user has named the tasks themselves, and not a user, a cgroup or the whole machine. */
 static inline bool target_is_named(const struct target *target)
 {

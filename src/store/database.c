@@ -102,20 +102,28 @@ struct sqlite3_stmt **database_cached(struct database *database, const void *tab
 	return &database->statements.items[database->statements.count - 1].statement;
 }
 
-double database_number(struct database *database, const char *sql, double argument)
+sqlite3_stmt *database_prepare(struct database *database, const char *sql)
 {
 	sqlite3_stmt **cached = database_cached(database, NULL, sql);
 
-	if (!database_ok(database) ||
-	    (!*cached && !database_check(database, sqlite3_prepare_v2(database->handle, sql, -1, cached, NULL))))
-		return 0;
-	if (sqlite3_bind_parameter_count(*cached))
-		sqlite3_bind_double(*cached, 1, argument);
-	int result = sqlite3_step(*cached);
-	double number =
-		database_check(database, result) && result == SQLITE_ROW ? sqlite3_column_double(*cached, 0) : 0;
+	if (database_ok(database) && !*cached)
+		database_check(database, sqlite3_prepare_v2(database->handle, sql, -1, cached, NULL));
+	return database_ok(database) ? *cached : NULL;
+}
 
-	sqlite3_reset(*cached);
+double database_number(struct database *database, const char *sql, double argument)
+{
+	sqlite3_stmt *statement = database_prepare(database, sql);
+
+	if (!statement)
+		return 0;
+	if (sqlite3_bind_parameter_count(statement))
+		sqlite3_bind_double(statement, 1, argument);
+	int result = sqlite3_step(statement);
+	double number =
+		database_check(database, result) && result == SQLITE_ROW ? sqlite3_column_double(statement, 0) : 0;
+
+	sqlite3_reset(statement);
 	return number;
 }
 

@@ -28,7 +28,10 @@ struct database {
 	bool lacks_log; /* The file was copied in mid-run without its -wal file, so its last pages may be torn. */
 	struct error failure; /* Empty while all is well. */
 	uint32_t checksum; /* The sum of the checksums of the latest detail rows; see sql_table_take_checksum(). */
+	uint64_t rows_written;
 	ARRAY(struct cached_statement) statements;
+	struct packs *packs; /* NULL unless the detail rows are in packs; pack.h sets it up and frees it. */
+	const struct renumbering *renumbering; /* What is written goes through it; or NULL. */
 };
 
 /* Sets the struct up without opening anything. From here on it must not move, and must be closed. */
@@ -48,6 +51,8 @@ bool database_fail(struct database *database, int cause, const char *reason);
 bool database_refuse(struct database *database, const char *what);
 
 void database_run(struct database *database, const char *sql);
+/* The cached statement for a string constant. NULL on failure. */
+struct sqlite3_stmt *database_prepare(struct database *database, const char *sql);
 /* The first column of the first row, or 0. `sql` must be a string constant; its ?1 is `argument`. */
 double database_number(struct database *database, const char *sql, double argument);
 /* The cache's place for a prepared statement, which holds NULL at first. Valid until the next call. */

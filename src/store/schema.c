@@ -1,5 +1,7 @@
 #include "src/store/schema.h"
 
+#include "src/store/schema_views.h"
+
 /* The stored names of enums' values, in the enums' order. */
 static const char *const target_kinds[] = { "all", "processes", "threads", "user", "cgroup", "command", "cpus" };
 static const char *const endings[] = { "target", "limit", "request" };
@@ -23,7 +25,7 @@ _Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the fi
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members. */
 #define FOCUS_COLUMNS(task) \
-	COLUMN("focus", task.serial), ENUM_COLUMN("focus_kind", task.kind, row_kinds), COLUMN("focus_pid", task.pid), \
+	SERIAL_COLUMN("focus", task.serial), ENUM_COLUMN("focus_kind", task.kind, row_kinds), COLUMN("focus_pid", task.pid), \
 	COLUMN("focus_tid", task.tid), COLUMN("focus_name", task.name)
 #define COUNT_COLUMNS(name, prefix, value) \
 	COLUMN(name, value.number), COLUMN(prefix "quality", value.quality), COLUMN(prefix "coverage", value.coverage)
@@ -40,6 +42,9 @@ _Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the fi
 	COLUMN("detail", detail, .since = 2), \
 	COLUMN("stack", stack, .since = 2), COLUMN("lacks", lacks, .since = 2)
 /* NOLINTEND(bugprone-macro-parentheses) */
+/* The numbers of the sections are part of the format. */
+#define IN_INTERVAL_PACK(number) .pack = PACK_OF_INTERVAL, .section = (number)
+#define IN_ENTRY_PACK(number) .pack = PACK_OF_ENTRY, .section = (number)
 
 #define ROW struct run_row
 const struct sql_table schema_run = { "run", "id", true, COLUMNS(
@@ -59,7 +64,8 @@ const struct sql_table schema_ending = { "ending", "id", true, COLUMNS(
 	ENUM_COLUMN("ended_by", outcome.ending, endings), COLUMN("exit_status", outcome.exit_status),
 	COLUMN("threads", outcome.threads), COLUMN("threads_counted", outcome.threads_counted),
 	COLUMN("threads_spared", outcome.cost.spared), COLUMN("own_cpu_ns", outcome.own_cpu_ns),
-	COLUMN("target_cpu_ns", outcome.cost.cpu_ns), COLUMN("worst_slowdown", outcome.cost.worst_share)) };
+	COLUMN("target_cpu_ns", outcome.cost.cpu_ns), COLUMN("worst_slowdown", outcome.cost.worst_share),
+	COLUMN("unknown", outcome.is_unknown, .since = 2)) };
 
 #undef ROW
 #define ROW struct metric_row
@@ -80,13 +86,13 @@ const struct sql_table schema_events = { "events", "list, slot", true, COLUMNS(
 	COLUMN("config", event.code.config), COLUMN("config1", event.code.config1),
 	COLUMN("config2", event.code.config2), COLUMN("uses_core_counter", event.uses_core_counter),
 	COLUMN("misses_some_cores", event.misses_some_cores), COLUMN("counter_group", event.group),
-	COLUMN("copy_of", event.copy_of), COLUMN("counted_since_ns", counted_since_ns)) };
+	COLUMN("copy_of", event.copy_of), CLOCK_COLUMN("counted_since_ns", counted_since_ns)) };
 
 #undef ROW
 #define ROW struct interval_row
 const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
-	COLUMN("id", id), COLUMN("time", snapshot.time), COLUMN("begin_ns", snapshot.begin_ns),
-	COLUMN("end_ns", snapshot.end_ns), COLUMN("list", list), COLUMN("whole", keyframe), COLUMN("entries", entries),
+	COLUMN("id", id), COLUMN("time", snapshot.time), CLOCK_COLUMN("begin_ns", snapshot.begin_ns),
+	CLOCK_COLUMN("end_ns", snapshot.end_ns), COLUMN("list", list), COLUMN("whole", keyframe), COLUMN("entries", entries),
 	COLUMN("metrics", metrics), COLUMN("threads", snapshot.threads),
 	COLUMN("threads_counted", snapshot.threads_counted), COLUMN("threads_spared", snapshot.overhead.spared),
 	COLUMN("own_cpu_ns", snapshot.own_cpu_ns), COLUMN("target_cpu_ns", snapshot.overhead.cpu_ns),
@@ -95,11 +101,23 @@ const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
 	COLUMN("memory_used_bytes", snapshot.machine.memory_used_bytes),
 	COLUMN("memory_bytes", snapshot.machine.memory_bytes), COLUMN("cpus", snapshot.machine.cpus),
 	COLUMN("details", details_checksum), COLUMN("has_quotas", snapshot.cgroups.is_known, .since = 2),
-	COLUMN("complete_sums", snapshot.complete_sums, .since = 2)) };
+	COLUMN("complete_sums", snapshot.complete_sums, .since = 2), COLUMN("cpu_pct", cpu_percent, .since = 2)) };
+
+/* A quick way to read these columns of many intervals, without checking their rows. */
+const struct sql_table schema_interval_loads = { "intervals", "id", false, COLUMNS(
+	COLUMN("id", id), COLUMN("time", snapshot.time), COLUMN("begin_ns", snapshot.begin_ns),
+	COLUMN("end_ns", snapshot.end_ns), COLUMN("cpu_pct", cpu_percent)), .since = 2 };
+
+#undef ROW
+#define ROW struct logged_finding
+const struct sql_table schema_findings = { "findings", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("kind", kind), COLUMN("begin_time", begin_time), COLUMN("end_time", end_time),
+	COLUMN("worst_time", worst_time), COLUMN("score", score), COLUMN("pid", pid), COLUMN("tid", tid),
+	COLUMN("name", name), COLUMN("summary", summary)), .since = 2 };
 
 #undef ROW
 #define ROW struct machine_row
-const struct sql_table schema_machine = { "machine", "interval", true, COLUMNS(
+const struct sql_table schema_machine = { "machine", "interval", true, IN_INTERVAL_PACK(0), COLUMNS(
 	COLUMN("interval", interval), COLUMN("user", machine.cpu_shares[CPU_USER]),
 	COLUMN("system", machine.cpu_shares[CPU_SYSTEM]), COLUMN("irq", machine.cpu_shares[CPU_IRQ]),
 	COLUMN("iowait", machine.cpu_shares[CPU_IOWAIT]), COLUMN("steal", machine.cpu_shares[CPU_STEAL]),
@@ -113,41 +131,41 @@ const struct sql_table schema_machine = { "machine", "interval", true, COLUMNS(
 #undef ROW
 #define ROW struct task_row
 const struct sql_table schema_tasks = { "tasks", "task, interval", true, COLUMNS(
-	COLUMN("task", task.serial), COLUMN("interval", interval), COLUMN("process", process),
+	SERIAL_COLUMN("task", task.serial), COLUMN("interval", interval), SERIAL_COLUMN("process", process),
 	ENUM_COLUMN("kind", task.kind, row_kinds), COLUMN("pid", task.pid), COLUMN("tid", task.tid),
-	COLUMN("name", task.name), COLUMN("start_ticks", task.start_ticks), COLUMN("since_ns", task.since_ns),
+	COLUMN("name", task.name), COLUMN("start_ticks", task.start_ticks), CLOCK_COLUMN("since_ns", task.since_ns),
 	COLUMN("uid", info.uid), COLUMN("user", user), COLUMN("command_line", command_line),
 	COLUMN("cgroup", cgroup), COLUMN("ppid", info.ppid, .since = 2)) };
 
-const struct sql_table schema_states = { "states", "interval, task", false, COLUMNS(
-	COLUMN("interval", interval), COLUMN("task", task.serial), COLUMN("described", is_described),
+const struct sql_table schema_states = { "states", "interval, task", false, IN_INTERVAL_PACK(1), COLUMNS(
+	COLUMN("interval", interval), SERIAL_COLUMN("task", task.serial), COLUMN("described", is_described),
 	COLUMN("life", life), COLUMN("state", state), COLUMN("processor", task.processor),
 	COLUMN("offline", task.offline), COLUMN("spared", task.is_spared), COLUMN("refusal", task.open_errno),
-	COLUMN("until_ns", task.until_ns), COLUMN("unsplit_ns", task.unsplit_ns), COLUMN("threads", info.threads),
+	CLOCK_COLUMN("until_ns", task.until_ns), COLUMN("unsplit_ns", task.unsplit_ns), COLUMN("threads", info.threads),
 	COLUMN("threads_counted", info.threads_counted), COLUMN("resident_bytes", info.resident_bytes),
 	COLUMN("processes", info.members.gone, .since = 2)) };
 
 #undef ROW
 #define ROW struct quota_row
-const struct sql_table schema_quotas = { "quotas", "interval, place", false, COLUMNS(
+const struct sql_table schema_quotas = { "quotas", "interval, place", false, IN_INTERVAL_PACK(5), COLUMNS(
 	COLUMN("interval", interval), COLUMN("place", place), COLUMN("cgroup", limit.path), COLUMN("owner", limit.owner),
 	COLUMN("quota", limit.quota), COLUMN("throttled", limit.throttled_share),
 	COLUMN("estimated", limit.is_estimate)), .since = 2 };
 
 #undef ROW
 #define ROW struct wait_request_row
-const struct sql_table schema_wait_requests = { "wait_requests", "interval", false, COLUMNS(
+const struct sql_table schema_wait_requests = { "wait_requests", "interval", false, IN_INTERVAL_PACK(6), COLUMNS(
 	COLUMN("interval", interval), COLUMN("id", request.id), FOCUS_COLUMNS(request.focus),
 	COLUMN("refusal", refusal)), .since = 2 };
 
 #undef ROW
 #define ROW struct wait_place_row
-const struct sql_table schema_wait_frames = { "wait_frames", "interval, stack, depth", false, COLUMNS(
+const struct sql_table schema_wait_frames = { "wait_frames", "interval, stack, depth", false, IN_INTERVAL_PACK(7), COLUMNS(
 	COLUMN("interval", interval), COLUMN("stack", stack), COLUMN("depth", depth),
 	COLUMN("function", frame.function), COLUMN("module", frame.module), COLUMN("file", frame.file),
 	COLUMN("line", frame.line), COLUMN("own", is_own)), .since = 2 };
 
-const struct sql_table schema_wait_places = { "wait_places", "interval, id", false, COLUMNS(
+const struct sql_table schema_wait_places = { "wait_places", "interval, id", false, IN_INTERVAL_PACK(8), COLUMNS(
 	COLUMN("interval", interval), COLUMN("id", id), ENUM_COLUMN("kind", wait.kind, wait_kind_names),
 	COLUMN("idle", wait.is_idle), COLUMN("hidden", wait.is_hidden), COLUMN("object", wait.object),
 	COLUMN("call", wait.call), COLUMN("stack", stack),
@@ -158,28 +176,28 @@ const struct sql_table schema_wait_places = { "wait_places", "interval, id", fal
 
 #undef ROW
 #define ROW struct wait_share_row
-const struct sql_table schema_wait_shares = { "wait_shares", "interval, task, place", false, COLUMNS(
-	COLUMN("interval", interval), COLUMN("task", task), COLUMN("place", place), COLUMN("wait", wait),
+const struct sql_table schema_wait_shares = { "wait_shares", "interval, task, place", false, IN_INTERVAL_PACK(9), COLUMNS(
+	COLUMN("interval", interval), SERIAL_COLUMN("task", task), COLUMN("place", place), COLUMN("wait", wait),
 	COLUMN("share", share), COLUMN("readings", readings), ENUM_COLUMN("basis", basis, wait_bases)), .since = 2 };
 
 #undef ROW
 #define ROW struct count_row
-const struct sql_table schema_counts = { "counts", "interval, task, slot", false, COLUMNS(
-	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("count", "", value)) };
+const struct sql_table schema_counts = { "counts", "interval, task, slot", false, IN_INTERVAL_PACK(2), COLUMNS(
+	COLUMN("interval", interval), SERIAL_COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("count", "", value)) };
 
-const struct sql_table schema_totals = { "totals", "interval, task, slot", false, COLUMNS(
-	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("total", "", value)) };
+const struct sql_table schema_totals = { "totals", "interval, task, slot", false, IN_INTERVAL_PACK(4), COLUMNS(
+	COLUMN("interval", interval), SERIAL_COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("total", "", value)) };
 
-const struct sql_table schema_times = { "times", "interval, task, slot", false, COLUMNS(
-	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COLUMN("counted_ns", counted_ns),
+const struct sql_table schema_times = { "times", "interval, task, slot", false, IN_INTERVAL_PACK(3), COLUMNS(
+	COLUMN("interval", interval), SERIAL_COLUMN("task", task), COLUMN("slot", slot), COLUMN("counted_ns", counted_ns),
 	COLUMN("missed_ns", missed_ns), COLUMN("turnless_ns", unscheduled_ns)) };
 
 #undef ROW
 #define ROW struct entry_row
 const struct sql_table schema_entries = { "entries", "id", true, COLUMNS(
-	COLUMN("id", id), COLUMN("interval", interval), COLUMN("ns", ns), ENUM_COLUMN("kind", kind, entry_kinds),
+	COLUMN("id", id), COLUMN("interval", interval), CLOCK_COLUMN("ns", ns), ENUM_COLUMN("kind", kind, entry_kinds),
 	COLUMN("request", request), COLUMN("symbol", symbol), COLUMN("message", message),
-	COLUMN("details", details_checksum)) };
+	COLUMN("details", details_checksum), COLUMN("whole", keyframe, .since = 2)) };
 
 #undef ROW
 #define ROW struct sampling_row
@@ -195,12 +213,12 @@ const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
 
 #undef ROW
 #define ROW struct profile_row
-const struct sql_table schema_profile_steps = { "profile_steps", "entry", false, COLUMNS(
+const struct sql_table schema_profile_steps = { "profile_steps", "entry", false, IN_ENTRY_PACK(0), COLUMNS(
 	COLUMN("entry", entry), COLUMN("time", profile.time), COLUMN("samples", profile.samples),
 	COLUMN("judged_stacks", profile.unwound_stacks), COLUMN("whole_stacks", profile.whole_stacks),
 	COLUMN("shortened_stacks", profile.shortened_stacks), COLUMN("has_levels", profile.has_levels),
-	COLUMN("running", profile.status.is_running), COLUMN("begin_ns", profile.status.begin_ns),
-	COLUMN("end_ns", profile.status.end_ns), COLUMN("lost", profile.status.counts.lost),
+	COLUMN("running", profile.status.is_running), CLOCK_COLUMN("begin_ns", profile.status.begin_ns),
+	CLOCK_COLUMN("end_ns", profile.status.end_ns), COLUMN("lost", profile.status.counts.lost),
 	COLUMN("dropped", profile.status.dropped), COLUMN("skipped", profile.status.counts.skipped),
 	COLUMN("throttled", profile.status.counts.throttled),
 	COLUMN("notifications", profile.status.counts.notifications),
@@ -221,38 +239,38 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 
 #undef ROW
 #define ROW struct profile_item_row
-const struct sql_table schema_modules = { "modules", "entry, id", false, COLUMNS(
+const struct sql_table schema_modules = { "modules", "entry, id", false, IN_ENTRY_PACK(1), COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("name", module.name),
 	COLUMN("remark", module.remark), COLUMN("path", module.path, .since = 2),
 	COLUMN("build_id", module.build_id, .since = 2)) };
 
-const struct sql_table schema_symbols = { "symbols", "entry, id", false, COLUMNS(
+const struct sql_table schema_symbols = { "symbols", "entry, id", false, IN_ENTRY_PACK(2), COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile),
 	ENUM_COLUMN("kind", symbol.kind, symbol_kinds), COLUMN("name", symbol.name), COLUMN("module", symbol.module),
 	COLUMN("pid", symbol.pid), COLUMN("tid", symbol.tid)) };
 
-const struct sql_table schema_frames = { "frames", "entry, id", false, COLUMNS(
+const struct sql_table schema_frames = { "frames", "entry, id", false, IN_ENTRY_PACK(3), COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("symbol", frame.symbol),
 	COLUMN("host", frame.inlined_into), COLUMN("outermost", outermost), COLUMN("file", frame.file),
 	COLUMN("line", frame.line), COLUMN("address", frame.address)) };
 
-const struct sql_table schema_nodes = { "nodes", "entry, id", false, COLUMNS(
+const struct sql_table schema_nodes = { "nodes", "entry, id", false, IN_ENTRY_PACK(4), COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("parent", node.parent),
 	COLUMN("frame", node.frame)) };
 
-const struct sql_table schema_stacks = { "stacks", "entry, id", false, COLUMNS(
+const struct sql_table schema_stacks = { "stacks", "entry, id", false, IN_ENTRY_PACK(5), COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("node", stack.node),
 	COLUMN("thread", stack.thread), COLUMN("datum", stack.data_symbol),
 	ENUM_COLUMN("level", stack.level, profile_level_names)) };
 
-const struct sql_table schema_gains = { "gains", "entry, stack", false, COLUMNS(
+const struct sql_table schema_gains = { "gains", "entry, stack", false, IN_ENTRY_PACK(6), COLUMNS(
 	COLUMN("entry", entry), COLUMN("stack", id), COLUMN("samples", stack.weights.samples),
 	COLUMN("weight", stack.weights.total), COLUMN("latency", stack.weights.latency),
 	COLUMN("latency_samples", stack.weights.latency_samples)) };
 
 #undef ROW
 #define ROW struct code_row
-const struct sql_table schema_code = { "code", "entry, place", false, COLUMNS(
+const struct sql_table schema_code = { "code", "entry, place", false, IN_ENTRY_PACK(7), COLUMNS(
 	COLUMN("entry", entry), COLUMN("place", place), COLUMN("instruction", is_instruction),
 	COLUMN("address", address), COLUMN("file", file), COLUMN("line", line), COLUMN("has_text", has_text),
 	COLUMN("text", text)) };
@@ -275,14 +293,14 @@ const struct sql_table schema_functions = { "functions", "trigger_id, function",
 
 #undef ROW
 #define ROW struct call_stats_row
-const struct sql_table schema_call_steps = { "call_steps", "entry", false, COLUMNS(
-	COLUMN("entry", entry), COLUMN("end_ns", end_ns), COLUMN("running", is_running), COLUMN("threads", threads),
+const struct sql_table schema_call_steps = { "call_steps", "entry", false, IN_ENTRY_PACK(8), COLUMNS(
+	COLUMN("entry", entry), CLOCK_COLUMN("end_ns", end_ns), COLUMN("running", is_running), COLUMN("threads", threads),
 	COLUMN("threads_probed", threads_probed), COLUMN("unlisted", unlisted),
 	COUNT_COLUMNS("probe_share", "probe_share_", probe_share)) };
 
 #undef ROW
 #define ROW struct call_function_row
-const struct sql_table schema_call_functions = { "call_functions", "entry, function", false, COLUMNS(
+const struct sql_table schema_call_functions = { "call_functions", "entry, function", false, IN_ENTRY_PACK(9), COLUMNS(
 	COLUMN("entry", entry), COLUMN("function", function), COLUMN("pid", calls.pid), COLUMN("symbol", calls.symbol),
 	COLUMN("module", calls.module), ENUM_COLUMN("method", calls.method, probe_method_names),
 	COLUMN("exit_probes", calls.exit_count), COLUMN("nested", calls.has_nested),
@@ -292,7 +310,7 @@ const struct sql_table schema_call_functions = { "call_functions", "entry, funct
 
 #undef ROW
 #define ROW struct call_total_row
-const struct sql_table schema_call_totals = { "call_totals", "entry, function, place", false, COLUMNS(
+const struct sql_table schema_call_totals = { "call_totals", "entry, function, place", false, IN_ENTRY_PACK(10), COLUMNS(
 	COLUMN("entry", entry), COLUMN("function", function), COLUMN("place", place), COLUMN("pid", total.pid),
 	COLUMN("tid", total.tid), COLUMN("name", total.name), COLUMN("entries", total.counts.entries),
 	COLUMN("exits", total.counts.exits), COLUMN("skipped", total.counts.skipped),
@@ -305,11 +323,11 @@ const struct sql_table schema_call_totals = { "call_totals", "entry, function, p
 
 #undef ROW
 #define ROW struct call_row
-const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, COLUMNS(
+const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, IN_ENTRY_PACK(11), COLUMNS(
 	COLUMN("entry", entry), COLUMN("function", call.function), ENUM_COLUMN("shelf", kept_in, kept_lists),
 	COLUMN("place", place), CALL_COLUMNS) };
 
-const struct sql_table schema_calls = { "calls", "entry, place", false, COLUMNS(
+const struct sql_table schema_calls = { "calls", "entry, place", false, IN_ENTRY_PACK(12), COLUMNS(
 	COLUMN("entry", entry), COLUMN("place", place), COLUMN("function", call.function), CALL_COLUMNS) };
 
 #undef ROW
@@ -334,89 +352,6 @@ const struct sql_table schema_call_values = { "call_values", "detail, place", fa
 	ENUM_COLUMN("kind", value.kind, value_kinds), COLUMN("text", value.text)), .since = 2 };
 /* clang-format on */
 
-/* The views are for users' own queries. pfmtop reads none of them. */
-static const char views[] =
-	"CREATE VIEW figures AS SELECT i.id AS interval, i.time, (i.end_ns - i.begin_ns) / 1e9 AS seconds, t.kind,\n"
-	" nullif(t.pid, 0) AS pid, nullif(t.tid, 0) AS tid, t.name, p.name AS process, p.user, p.cgroup, c.task,\n"
-	" e.name AS event, e.scope, c.count, CASE c.quality WHEN 0 THEN 'exact' WHEN 1 THEN 'lower bound'\n"
-	" WHEN 2 THEN 'estimate' ELSE 'unknown' END AS quality, iif(c.quality, c.coverage / 1e3, 1) AS coverage\n"
-	"FROM counts c JOIN intervals i ON i.id = c.interval\n"
-	"JOIN events e ON e.list = i.list AND e.slot = c.slot AND NOT e.copy_of\n"
-	"JOIN tasks t ON t.task = c.task\n"
-	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = c.task AND interval <= c.interval)\n"
-	"JOIN tasks p ON p.task = t.process\n"
-	" AND p.interval = (SELECT max(interval) FROM tasks WHERE task = t.process AND interval <= c.interval);\n"
-
-	/* Each row of `totals` begins a `stretch`, within which the size is that total plus the counts since. */
-	"CREATE VIEW levels AS WITH\n"
-	" changes AS (SELECT interval, task, slot, total AS number, 1 AS is_total FROM totals UNION ALL\n"
-	"  SELECT interval, task, slot, count, 0 FROM counts c WHERE count IS NOT NULL AND NOT EXISTS\n"
-	"  (SELECT 1 FROM totals WHERE interval = c.interval AND task = c.task AND slot = c.slot)),\n"
-	" steps AS (SELECT c.*, i.time, i.whole, e.name AS event,\n"
-	"  sum(is_total) OVER (PARTITION BY c.task, c.slot, i.whole ORDER BY c.interval) AS stretch\n"
-	"  FROM changes c JOIN intervals i ON i.id = c.interval JOIN events e ON e.list = i.list AND e.slot = c.slot\n"
-	"  WHERE e.accounted_as IN ('rss', 'swap') AND NOT e.copy_of)\n"
-	"SELECT s.interval, s.time, t.pid, t.name, t.user, t.cgroup, s.task, s.event,\n"
-	" iif(first_value(number) OVER w IS NULL, NULL, sum(number) OVER w) AS size\n"
-	"FROM steps s JOIN tasks t ON t.task = s.task AND t.kind = 'process'\n"
-	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = s.task AND interval <= s.interval)\n"
-	"WINDOW w AS (PARTITION BY s.task, s.slot, s.whole, s.stretch ORDER BY s.interval);\n"
-
-	"CREATE VIEW system AS SELECT i.id AS interval, i.time, (i.end_ns - i.begin_ns) / 1e9 AS seconds, i.cpus,\n"
-	" i.load, 100.0 * m.user AS user_pct, 100.0 * m.system AS system_pct, 100.0 * m.irq AS irq_pct,\n"
-	" 100.0 * m.iowait AS iowait_pct, 100.0 * m.steal AS steal_pct, 100.0 * m.idle AS idle_pct, m.forks,\n"
-	" i.memory_used_bytes, i.memory_bytes, m.swap_used_bytes, m.swap_bytes,\n"
-	" 100.0 * m.cpu_pressure AS cpu_pressure_pct, 100.0 * m.io_pressure AS io_pressure_pct,\n"
-	" 100.0 * m.memory_pressure AS memory_pressure_pct, 100.0 * m.io_full_pressure AS io_full_pressure_pct,\n"
-	" 100.0 * m.memory_full_pressure AS memory_full_pressure_pct\n"
-	"FROM intervals i JOIN machine m ON m.interval = i.id;\n"
-
-	"CREATE VIEW cpu_use AS SELECT i.id AS interval, i.time, c.key AS cpu, c.value AS busy_pct\n"
-	"FROM intervals i JOIN machine m ON m.interval = i.id, json_each(m.cpu_busy) c WHERE c.value IS NOT -1;\n"
-
-	"CREATE VIEW waits AS SELECT i.id AS interval, i.time, t.pid, t.tid, t.name, s.task, p.kind, p.object, "
-	"p.call,\n"
-	" f.function, f.file, nullif(f.line, 0) AS line, p.stack, s.share, s.readings, s.basis,\n"
-	" nullif(p.culprit_pid, 0) AS culprit_pid, nullif(p.culprit_tid, 0) AS culprit_tid, p.culprit_name,\n"
-	" p.inferred, p.deadlock\n"
-	"FROM wait_shares s JOIN intervals i ON i.id = s.interval LEFT JOIN wait_places p ON p.id = s.wait\n"
-	"LEFT JOIN wait_frames f ON f.stack = p.stack AND f.own\n"
-	"JOIN tasks t ON t.task = s.task\n"
-	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = s.task AND interval <= s.interval);\n"
-
-	"CREATE VIEW samples AS WITH\n"
-	" m AS (SELECT max(entry), profile, id, name FROM modules GROUP BY profile, id),\n"
-	" s AS (SELECT max(entry), profile, id, name, module, pid, tid FROM symbols GROUP BY profile, id),\n"
-	" f AS (SELECT max(entry), profile, id, symbol, outermost, file, line FROM frames GROUP BY profile, id),\n"
-	" k AS MATERIALIZED (SELECT k.profile, k.id, t.pid, t.tid, t.name AS thread, s.name AS function,\n"
-	"  m.name AS module, f.file, nullif(f.line, 0) AS line FROM stacks k\n"
-	"  JOIN nodes n ON n.profile = k.profile AND n.id = k.node\n"
-	"  JOIN f ON f.profile = k.profile AND f.id = n.frame\n"
-	"  JOIN f o ON o.profile = k.profile AND o.id = f.outermost\n"
-	"  LEFT JOIN s ON s.profile = k.profile AND s.id = o.symbol\n"
-	"  LEFT JOIN m ON m.profile = k.profile AND m.id = s.module\n"
-	"  LEFT JOIN s t ON t.profile = k.profile AND t.id = k.thread)\n"
-	"SELECT p.time, k.profile, e.name AS event, k.pid, k.tid, k.thread, k.function, k.module, k.file, k.line,\n"
-	" g.stack, g.samples, g.weight\n"
-	"FROM gains g JOIN entries n ON n.id = g.entry JOIN profile_steps p ON p.entry = g.entry\n"
-	"JOIN events e ON e.list = (SELECT list FROM profiles WHERE id = n.request) AND e.slot = 2\n"
-	"JOIN k ON k.profile = n.request AND k.id = g.stack;\n"
-
-	"CREATE VIEW call_details AS SELECT c.time, f.name AS function, c.pid, c.tid, c.n, c.wall_ns,\n"
-	" iif(c.changed_thread, NULL, c.cpu_ns) AS cpu_ns, iif(c.has_off_cpu, c.wait_ns, NULL) AS wait_ns,\n"
-	" iif(c.has_off_cpu, c.blocked_ns, NULL) AS blocked_ns, (SELECT group_concat(function, ';') FROM\n"
-	"  (SELECT function FROM call_frames WHERE stack = c.stack ORDER BY place)) AS stack, c.detail\n"
-	"FROM calls c JOIN entries n ON n.id = c.entry\n"
-	"JOIN functions f ON f.trigger_id = n.request AND f.function = c.function;\n"
-
-	"CREATE VIEW call_figures AS SELECT c.time, f.name AS function, c.pid, c.tid, c.n, c.depth, c.tail_call,\n"
-	" c.wall_ns, e.name AS event, CASE WHEN c.changed_thread THEN NULL WHEN e.slot = 0 THEN c.cpu_ns\n"
-	" WHEN e.via_perf THEN coalesce(json_extract(c.counts, '$[' || (e.slot - 2) || ']'), 0)\n"
-	"  * iif(e.scale, e.scale, 1) END AS count\n"
-	"FROM calls c JOIN entries n ON n.id = c.entry JOIN triggers t ON t.id = n.request\n"
-	"JOIN functions f ON f.trigger_id = t.id AND f.function = c.function\n"
-	"JOIN events e ON e.list = t.list AND e.slot <> 1";
-
 const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_run,           &schema_ending,        &schema_metrics,     &schema_events,
 	&schema_intervals,     &schema_tasks,         &schema_states,      &schema_counts,
@@ -427,11 +362,20 @@ const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_call_totals,   &schema_kept_calls,    &schema_calls,       &schema_machine,
 	&schema_quotas,        &schema_wait_requests, &schema_wait_frames, &schema_wait_places,
 	&schema_wait_shares,   &schema_call_frames,   &schema_call_places, &schema_call_values,
+	&schema_findings,
 };
 
 void schema_create(struct database *database)
 {
 	for (size_t i = 0; i < SCHEMA_TABLES; i++)
 		sql_table_create(database, schema_tables[i]);
-	database_run(database, views);
+	if (!database->packs)
+		database_run(database, schema_views);
+}
+
+bool schema_keyframe_is_due(uint64_t rows, uint64_t keyframe_rows)
+{
+	const uint64_t fewest_rows = 20000;
+
+	return rows > fewest_rows && rows > 20 * keyframe_rows;
 }

@@ -16,7 +16,7 @@
 
 enum {
 	SCHEMA_FORMAT = 2, /* The format that is written. */
-	SCHEMA_TABLES = 36,
+	SCHEMA_TABLES = 37,
 };
 
 struct run_row {
@@ -44,6 +44,7 @@ struct interval_row {
 	uint64_t keyframe; /* The latest interval, up to this one, that has every task. */
 	uint64_t entries, metrics; /* How many entries and metrics were recorded before this interval. */
 	uint32_t details_checksum;
+	double cpu_percent; /* Of the whole target, for the timeline; NAN if it is not known. */
 	struct snapshot snapshot; /* Without rows and events. */
 };
 
@@ -128,6 +129,7 @@ struct entry_row {
 	unsigned request; /* The id of the profile or of the call request. */
 	uint32_t symbol; /* The function, for ENTRY_CODE. */
 	char message[2 * NAME_SIZE];
+	uint64_t keyframe; /* For ENTRY_CALL_STATS: the latest entry, up to this one, that has all the totals. Or 0. */
 	uint32_t details_checksum;
 };
 
@@ -232,8 +234,13 @@ extern const struct sql_table schema_call_requests, schema_functions, schema_cal
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
 extern const struct sql_table schema_wait_requests, schema_wait_frames, schema_wait_places, schema_wait_shares;
 extern const struct sql_table schema_call_frames, schema_call_places, schema_call_values;
-extern const struct sql_table schema_quotas;
+extern const struct sql_table schema_quotas, schema_findings, schema_interval_loads;
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 
-/* Creates the tables and the views. */
+/* Creates the tables, and the views unless the database is a packed one. */
 void schema_create(struct database *database);
+/*
+ * Whether to write a keyframe, given the rows since the last one began and those in it. Keyframes take a twentieth of
+ * the space, and none while all is idle.
+ */
+bool schema_keyframe_is_due(uint64_t rows, uint64_t keyframe_rows);

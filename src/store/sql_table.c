@@ -1,53 +1,17 @@
 #include "src/store/sql_table.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "src/base/text.h"
+#include "src/store/renumbering.h"
 
-enum {
-	DIGITS = 21 /* The most that a number in a list takes, with its comma. */
-};
-
-static const double largest_real = 1e30, latest_time = 1e11;
-
-/* 64-bit FNV-1a, a value at a time. It is part of the format. */
-#define HASH_START UINT64_C(0xcbf29ce484222325)
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * UINT64_C(0x100000001b3);
-	return hash ^ hash >> 32;
-}
-
-static uint64_t mix_real(uint64_t hash, double number)
-{
-	uint64_t bits = 0;
-
-	if (!isnan(number) && number != 0)
-		memcpy(&bits, &number, sizeof bits);
-	return mix(hash, isnan(number) ? 1 : bits);
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text)
-{
-	for (; text && *text; text++)
-		hash = mix(hash, (unsigned char)*text);
-	return mix(hash, 0);
-}
-
-static uint32_t to_checksum(uint64_t hash)
-{
-	return (uint32_t)hash & INT32_MAX;
-}
+static const double latest_time = 1e11;
 
 uint32_t sql_table_take_checksum(struct database *database)
 {
-	uint32_t sum = to_checksum(database->checksum);
+	uint32_t sum = database->checksum & INT32_MAX;
 
 	database->checksum = 0;
 	return sum;
@@ -64,11 +28,19 @@ static bool has_column(const struct database *database, const struct sql_column 
 	return column->name && column->since <= database->format;
 }
 
+static bool is_packed(const struct database *database, const struct sql_table *table)
+{
+	return database->packs && table->pack;
+}
+
 void sql_table_create(struct database *database, const struct sql_table *table)
 {
 	static const char *const types[] = {
 		"INTEGER", "INTEGER", "INTEGER", "NUMERIC", "TEXT", "TEXT", "TEXT", "TEXT"
 	};
+
+	if (is_packed(database, table))
+		return;
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, "CREATE TABLE %s (", table->name);
@@ -83,7 +55,25 @@ void sql_table_create(struct database *database, const struct sql_table *table)
 }
 
 /* Stand-ins for a clause, which are told by their addresses. */
-static const char key_clause[] = "", insert_clause[] = "INSERT";
+static const char key_clause[] = "", insert_clause[] = "INSERT", delete_clause[] = "DELETE";
+
+static void append_insert(sqlite3_str *sql, const struct database *database, const struct sql_table *table)
+{
+	sqlite3_str_appendf(sql, "INSERT INTO %s VALUES (?", table->name);
+	for (const struct sql_column *column = table->columns + 1; has_column(database, column); column++)
+		sqlite3_str_appendall(sql, ", ?");
+	sqlite3_str_appendall(sql, table->has_checksum ? ", ?)" : ")");
+}
+
+static void append_select(sqlite3_str *sql, const struct database *database, const struct sql_table *table,
+                          const char *clause)
+{
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
+		sqlite3_str_appendf(sql, column == table->columns ? "SELECT %s" : ", %s", column->name);
+	sqlite3_str_appendf(sql, "%s FROM %s WHERE %s", table->has_checksum ? ", checksum" : "", table->name, clause);
+	if (clause == key_clause)
+		sqlite3_str_appendf(sql, "%s = ?1 ORDER BY %s", table->columns->name, table->key);
+}
 
 /* The cached statement for a clause. NULL on failure, and if the file's format lacks the table. */
 static sqlite3_stmt *prepare(struct database *database, const struct sql_table *table, const char *clause)
@@ -94,19 +84,12 @@ static sqlite3_stmt *prepare(struct database *database, const struct sql_table *
 		return database_ok(database) ? *cached : NULL;
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
-	sqlite3_str_appendf(sql, clause == insert_clause ? "INSERT INTO %s VALUES (" : "SELECT ", table->name);
-	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
-		sqlite3_str_appendf(sql, "%s%s", column == table->columns ? "" : ", ",
-		                    clause == insert_clause ? "?" : column->name);
-	if (table->has_checksum)
-		sqlite3_str_appendall(sql, clause == insert_clause ? ", ?" : ", checksum");
 	if (clause == insert_clause)
-		sqlite3_str_appendall(sql, ")");
-	else if (clause == key_clause)
-		sqlite3_str_appendf(sql, " FROM %s WHERE %s = ?1 ORDER BY %s", table->name, table->columns->name,
-		                    table->key);
+		append_insert(sql, database, table);
+	else if (clause == delete_clause)
+		sqlite3_str_appendf(sql, "DELETE FROM %s WHERE %s = ?1", table->name, table->columns->name);
 	else
-		sqlite3_str_appendf(sql, " FROM %s WHERE %s", table->name, clause);
+		append_select(sql, database, table, clause);
 	char *text = alloc_check(sqlite3_str_finish(sql));
 
 	database_check(database,
@@ -115,77 +98,77 @@ static sqlite3_stmt *prepare(struct database *database, const struct sql_table *
 	return *cached;
 }
 
-static int64_t integer_at(const struct sql_column *column, const void *at)
+void sql_table_delete(struct database *database, const struct sql_table *table, uint64_t value)
 {
-	if (column->size == sizeof(uint8_t))
-		return *(const uint8_t *)at;
-	if (column->size == sizeof(uint64_t))
-		return *(const int64_t *)at;
-	return column->type == SQL_SIGNED ? *(const int32_t *)at : (int64_t) * (const uint32_t *)at;
+	sqlite3_stmt *statement = prepare(database, table, delete_clause);
+
+	if (!statement)
+		return;
+	sqlite3_bind_int64(statement, 1, (int64_t)value);
+	database_check(database, sqlite3_step(statement));
+	sqlite3_reset(statement);
 }
 
-const char *sql_table_choice(const struct sql_column *column, size_t value)
-{
-	return *(const char *const *)((const char *)column->choices + value * column->choice_size);
-}
-
-static char *print_list(const uint64_t *numbers, size_t count)
-{
-	while (count > 0 && numbers[count - 1] == 0)
-		count--;
-	char *text = alloc_zeroed(count + 1, DIGITS);
-	char *end = stpcpy(text, "[");
-
-	for (size_t i = 0; i < count; i++)
-		end += sprintf(end, i ? ",%" PRIu64 : "%" PRIu64, numbers[i]);
-	*end = ']';
-	return text;
-}
-
-static uint64_t bind_column(sqlite3_stmt *statement, int index, const struct sql_column *column, const void *at,
-                            uint64_t hash)
-{
-	if (column->type == SQL_REAL) {
-		sqlite3_bind_double(statement, index, *(const double *)at);
-		return mix_real(hash, *(const double *)at);
-	}
-	if (column->type < SQL_REAL) {
-		sqlite3_bind_int64(statement, index, integer_at(column, at));
-		return mix(hash, (uint64_t)integer_at(column, at));
-	}
-	const char *text = column->type == SQL_TEXT     ? at
-	                   : column->type == SQL_STRING ? *(const char *const *)at
-	                   : column->type == SQL_ENUM   ? sql_table_choice(column, (size_t)integer_at(column, at))
-	                                                : print_list(at, column->size / sizeof(uint64_t));
-
-	hash = mix_text(hash, text);
-	sqlite3_bind_text(statement, index, text, -1, column->type == SQL_LIST ? free : SQLITE_STATIC);
-	return hash;
-}
-
-void sql_table_write(struct database *database, const struct sql_table *table, const void *row)
+static void insert_row(struct database *database, const struct sql_table *table, const struct sql_value *values,
+                       size_t count)
 {
 	sqlite3_stmt *statement = prepare(database, table, insert_clause);
-	uint64_t hash = HASH_START;
+	uint32_t checksum = sql_value_checksum(values, count);
 	int index = 1;
 
 	if (!statement)
 		return;
-	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
-		hash = bind_column(statement, index++, column, (const char *)row + column->offset, hash);
+	for (const struct sql_value *value = values; value < values + count; value++, index++) {
+		if (value->kind == SQL_VALUE_INTEGER)
+			sqlite3_bind_int64(statement, index, value->integer);
+		else if (value->kind == SQL_VALUE_REAL)
+			sqlite3_bind_double(statement, index, value->real);
+		else
+			sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
+	}
 	if (table->has_checksum)
-		sqlite3_bind_int64(statement, index, to_checksum(hash));
+		sqlite3_bind_int64(statement, index, checksum);
 	else
-		database->checksum += to_checksum(hash);
+		database->checksum += checksum;
 	database_check(database, sqlite3_step(statement));
 	sqlite3_reset(statement);
+}
+
+void sql_table_write(struct database *database, const struct sql_table *table, const void *row)
+{
+	struct sql_value values[MAX_SQL_COLUMNS];
+	size_t count = 0;
+
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++, count++) {
+		values[count] = sql_value_get(column, row);
+		if (column->scope && database->renumbering)
+			values[count].integer = (int64_t)renumbering_apply(database->renumbering, column->scope,
+			                                                   (uint64_t)values[count].integer);
+	}
+	database->rows_written++;
+	if (is_packed(database, table)) /* The first column is the id of the pack. */
+		pack_add_row(database, table->section, values + 1, count - 1);
+	else
+		insert_row(database, table, values, count);
+	for (size_t i = 0; i < count; i++)
+		sql_value_free(&table->columns[i], values[i]);
+}
+
+static struct sql_query begin_query(struct database *database, const struct sql_table *table)
+{
+	struct sql_query query = { database, .table = table };
+
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
+		query.values[query.count++].kind = sql_value_kind_of(column);
+	return query;
 }
 
 struct sql_query sql_table_select(struct database *database, const struct sql_table *table, const char *clause,
                                   uint64_t first, uint64_t second)
 {
-	struct sql_query query = { database, table, prepare(database, table, clause) };
+	struct sql_query query = begin_query(database, table);
 
+	query.statement = prepare(database, table, clause);
 	for (int i = 1; query.statement && i <= sqlite3_bind_parameter_count(query.statement); i++)
 		sqlite3_bind_int64(query.statement, i, (int64_t)(i == 1 ? first : second));
 	return query;
@@ -193,101 +176,66 @@ struct sql_query sql_table_select(struct database *database, const struct sql_ta
 
 struct sql_query sql_table_select_key(struct database *database, const struct sql_table *table, uint64_t value)
 {
-	return sql_table_select(database, table, key_clause, value, 0);
+	if (!is_packed(database, table))
+		return sql_table_select(database, table, key_clause, value, 0);
+	struct sql_query query = begin_query(database, table);
+
+	query.values[0].integer = (int64_t)value;
+	query.packed = pack_read(database, table->pack, value, table->section);
+	return query;
 }
 
-/* False if the value does not fit into the member. */
-static bool set_integer(const struct sql_column *column, void *at, int64_t value)
+/* Puts the query's values into the row. `is_as_written` says that a checksum has vouched for them. */
+static bool fill_row(const struct sql_query *query, void *row, bool is_as_written)
 {
-	if (column->size == sizeof(uint8_t))
-		*(uint8_t *)at = (uint8_t)(column->type == SQL_BOOL ? value != 0 : value);
-	else if (column->size == sizeof(uint64_t))
-		*(int64_t *)at = value;
-	else
-		*(uint32_t *)at = (uint32_t)value;
-	return integer_at(column, at) == value;
-}
-
-static bool parse_list(const char *text, uint64_t *numbers, size_t count)
-{
-	char *end = NULL;
-
-	memset(numbers, 0, count * sizeof *numbers);
-	if (*text++ != '[')
-		return false;
-	for (size_t i = 0; i < count && *text && *text != ']'; i++, text = end + (*end == ','))
-		numbers[i] = strtoull(text, &end, 10);
-	return strcmp(text, "]") == 0;
-}
-
-static bool set_text(const struct sql_column *column, void *at, const char *text)
-{
-	if (column->type == SQL_LIST)
-		return parse_list(text, at, column->size / sizeof(uint64_t));
-	if (column->type == SQL_STRING)
-		*(const char **)at = text;
-	if (column->type == SQL_TEXT)
-		text_copy_clean(at, column->size, text);
-	for (size_t i = 0; i < column->choice_count; i++)
-		if (sql_table_choice(column, i) && strcmp(sql_table_choice(column, i), text) == 0)
-			return set_integer(column, at, (int64_t)i);
-	return column->type != SQL_ENUM;
-}
-
-static bool read_column(sqlite3_stmt *statement, int index, const struct sql_column *column, void *at, uint64_t *hash)
-{
-	if (column->type == SQL_REAL) {
-		double number = sqlite3_column_type(statement, index) == SQLITE_NULL
-		                        ? NAN
-		                        : sqlite3_column_double(statement, index);
-
-		*(double *)at = number;
-		*hash = mix_real(*hash, number);
-		return isnan(number) || fabs(number) < largest_real;
-	}
-	if (column->type < SQL_REAL) {
-		int64_t value = sqlite3_column_int64(statement, index);
-
-		*hash = mix(*hash, (uint64_t)value);
-		return set_integer(column, at, value);
-	}
-	const char *text = (const char *)sqlite3_column_text(statement, index);
-
-	*hash = mix_text(*hash, text);
-	return set_text(column, at, text ? text : "");
-}
-
-static bool read_row(const struct sql_query *query, void *row)
-{
-	struct database *database = query->database;
 	const struct sql_table *table = query->table;
 	const struct sql_column *invalid = NULL;
-	uint64_t hash = HASH_START;
-	int index = 0;
 	char what[64];
 
-	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
-		if (!read_column(query->statement, index++, column, (char *)row + column->offset, &hash))
-			invalid = column;
-	bool is_as_written = table->has_checksum && sqlite3_column_int64(query->statement, index) == to_checksum(hash);
-
-	if (!table->has_checksum)
-		database->checksum += to_checksum(hash);
+	for (size_t i = 0; i < query->count; i++)
+		if (!sql_value_set(&table->columns[i], row, query->values[i]))
+			invalid = &table->columns[i];
 	if (!invalid && (is_as_written || !table->has_checksum))
 		return true;
 	/* A later release may add a value, such as a new figure, without a new format. */
 	if (is_as_written && invalid->type == SQL_ENUM)
 		return error_set(
-			&database->failure,
+			&query->database->failure,
 			"%s has a value in %s.%s that this pfmtop does not know; replay it with a newer pfmtop",
-			database->name, table->name, invalid->name);
+			query->database->name, table->name, invalid->name);
 	snprintf(what, sizeof what, "a row of %s has changed", table->name);
-	return database_expect(database, false, what);
+	return database_expect(query->database, false, what);
+}
+
+static bool read_row(struct sql_query *query, void *row)
+{
+	sqlite3_stmt *statement = query->statement;
+	int index = 0;
+
+	for (struct sql_value *value = query->values; value < query->values + query->count; value++, index++) {
+		if (value->kind == SQL_VALUE_INTEGER)
+			value->integer = sqlite3_column_int64(statement, index);
+		else if (value->kind == SQL_VALUE_TEXT)
+			value->text = (const char *)sqlite3_column_text(statement, index);
+		else if (sqlite3_column_type(statement, index) == SQLITE_NULL)
+			value->real = NAN;
+		else
+			value->real = sqlite3_column_double(statement, index);
+	}
+	uint32_t checksum = sql_value_checksum(query->values, query->count);
+
+	if (!query->table->has_checksum)
+		query->database->checksum += checksum;
+	return fill_row(query, row, query->table->has_checksum && sqlite3_column_int64(statement, index) == checksum);
 }
 
 bool sql_table_next(struct sql_query *query, void *row)
 {
 	struct database *database = query->database;
+
+	if (query->packed.next)
+		return pack_next_row(database, &query->packed, query->values + 1, query->count - 1) &&
+		       fill_row(query, row, true);
 	int result = query->statement && database_ok(database) ? sqlite3_step(query->statement) : SQLITE_DONE;
 
 	if (database_check(database, result) && result == SQLITE_ROW && read_row(query, row))
@@ -310,20 +258,10 @@ bool sql_table_find(struct database *database, const struct sql_table *table, ui
 	return sql_table_first(sql_table_select_key(database, table, value), row);
 }
 
-static bool members_equal(const struct sql_column *column, const void *a, const void *b)
-{
-	if (column->type != SQL_STRING)
-		return (column->type == SQL_TEXT ? strcmp(a, b) : memcmp(a, b, column->size)) == 0;
-	const char *first = *(const char *const *)a;
-	const char *second = *(const char *const *)b;
-
-	return first == second || (first && second && strcmp(first, second) == 0);
-}
-
 bool sql_table_rows_equal(const struct sql_table *table, const void *a, const void *b)
 {
 	for (const struct sql_column *column = table->columns; column->name; column++)
-		if (!members_equal(column, (const char *)a + column->offset, (const char *)b + column->offset))
+		if (!sql_value_equals(column, a, b))
 			return false;
 	return true;
 }

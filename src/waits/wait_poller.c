@@ -26,11 +26,13 @@ static const struct pace_limits {
 	[PACE_VARIED] = { 0.01, 4 * NS_PER_MS, 2 * NS_PER_MS, 200 },
 	[PACE_STEADY] = { 0.003, 20 * NS_PER_MS, NS_PER_MS, 200 },
 	[PACE_IDLE] = { 0.003, 50 * NS_PER_MS, NS_PER_MS, 0 },
+	[PACE_STALLED] = { 0.002, 100 * NS_PER_MS, NS_PER_MS, 200 },
 	[PACE_GLANCE] = { 0.0001, 250 * NS_PER_MS, 150 * NS_PER_US, 4 },
 };
 
 /* Glances may also take this share of the CPU time that the target uses, and this much in the first seconds. */
 static const double glance_share_of_target = 0.001;
+static const double glance_share_for_stalls = 0.0005; /* And this share of a CPU, if they are to find stalls. */
 static const uint64_t first_glances_ns = 20 * NS_PER_MS;
 static const uint64_t first_glances_within_ns = 2 * NS_PER_SECOND;
 /* A reading that takes longer has loaded a binary, which happens once, or searched, which has its own allowance. */
@@ -148,6 +150,8 @@ static void add_reading(struct watch_list *list, struct watched_thread *thread, 
 	list->unread -= thread->is_close && !thread->read_ns;
 	thread->is_for_lock = reading->wait && reading->wait->kind == WAIT_LOCK;
 	thread->read_ns = now_ns;
+	if (reading->wait && !reading->wait->is_idle && reading->wait->kind != WAIT_STOPPED)
+		thread->stalled_ns = now_ns;
 	wait_release(reading->wait);
 	for (const struct wait_share *rival = reading->rivals; rival < reading->rivals + reading->rival_count;
 	     rival++) {
@@ -162,6 +166,8 @@ static enum pace pace_of(const struct watched_thread *thread, bool is_timed)
 {
 	if (!thread->is_close)
 		return PACE_GLANCE;
+	if (thread->is_stalled)
+		return PACE_STALLED;
 	if (!is_timed && thread->varied_ns && thread->read_ns < thread->varied_ns + active_for_ns)
 		return PACE_VARIED;
 	return thread->is_for_lock || (thread->moved_ns && thread->read_ns < thread->moved_ns + active_for_ns)
@@ -195,7 +201,7 @@ static void take_turn(struct wait_poller *poller, enum pace pace)
 	}
 	thread->poll.keeps_files = thread->read_ns && list->queues[pace].count < limits[pace].keeps_files_under;
 	pthread_mutex_unlock(&list->lock);
-	if (thread->poll.is_close)
+	if (thread->poll.is_close && pace != PACE_STALLED)
 		reading.timed = wait_timer_watch(&poller->timer, thread->key.row, thread->poll.pid, thread->poll.tid);
 	if (!awaits_exec)
 		read_thread(poller, thread, &reading);
@@ -303,7 +309,9 @@ static void run_round(struct wait_poller *poller, enum pace pace)
 {
 	const struct watch_queue *queue = &poller->list.queues[pace];
 	const struct pace_limits *limit = &limits[pace];
-	double share = limit->share + (pace == PACE_GLANCE ? glance_share_of_target * poller->list.target_cpus : 0);
+	double more_glances = glance_share_of_target * poller->list.target_cpus +
+	                      (poller->list.watches_stalls ? glance_share_for_stalls : 0);
+	double share = limit->share + (pace == PACE_GLANCE ? more_glances : 0);
 	double longest_ns = (double)limit->longest_round_ns * share / limit->share;
 	double cost_ns = 0;
 
@@ -389,7 +397,8 @@ static void free_poller(struct wait_poller *poller)
 	free(poller);
 }
 
-struct wait_poller *wait_poller_open(const struct sched_source_ops *source, bool may_fetch, struct error *err)
+struct wait_poller *wait_poller_open(const struct sched_source_ops *source, bool may_fetch, bool watches_stalls,
+                                     struct error *err)
 {
 	struct wait_poller *poller = alloc_zeroed(1, sizeof *poller);
 	uint64_t now_ns = clock_now();
@@ -401,6 +410,7 @@ struct wait_poller *wait_poller_open(const struct sched_source_ops *source, bool
 	pthread_mutex_init(&poller->timer.lock, NULL);
 	poller->list.interval_begin_ns = now_ns;
 	poller->may_fetch = may_fetch;
+	poller->list.watches_stalls = watches_stalls;
 	poller->culprits.maker = &poller->maker;
 	poller->free_glances_ns = first_glances_ns;
 	poller->free_glances_until_ns = now_ns + first_glances_within_ns;

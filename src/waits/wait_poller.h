@@ -15,8 +15,12 @@
 
 struct wait_poller;
 
-/* `source` may be NULL. With `may_fetch`, missing debug files are downloaded. NULL without a thread. */
-struct wait_poller *wait_poller_open(const struct sched_source_ops *source, bool may_fetch, struct error *err);
+/*
+ * `source` may be NULL. With `may_fetch`, missing debug files are downloaded. `watches_stalls` is as in watch_list.h.
+ * NULL without a thread.
+ */
+struct wait_poller *wait_poller_open(const struct sched_source_ops *source, bool may_fetch, bool watches_stalls,
+                                     struct error *err);
 /* Accepts NULL. A thread that is stuck is abandoned. */
 void wait_poller_close(struct wait_poller *poller);
 

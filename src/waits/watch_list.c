@@ -11,10 +11,14 @@ enum {
 	/* The most threads that wait for a glance. On a larger machine, the first sweep tops them up as they go. */
 	MAX_GLANCES = 1024,
 	SWEEP_LOW_WATER = 256,
+	MAX_STALLED = 16,
 };
 
 /* The shares of a thread that keeps running are dropped if no reading has renewed them for this long. */
 static const uint64_t shares_lifetime_ns = 20 * NS_PER_SECOND;
+/* A thread is stalled until it has not been held up for this long, or once it waits for a CPU for this share. */
+static const uint64_t stall_lifetime_ns = 5 * NS_PER_SECOND;
+static const double stalling_cpu_wait = 0.2;
 /* Timed waits may differ from the kernel's figure by this share of the interval, and by as much as that can lag. */
 static const double most_disagreement = 0.02;
 static const double most_accounting_lag_ns = 10.0 * NS_PER_MS;
@@ -76,17 +80,19 @@ static void drop(struct watch_list *list, struct watched_thread *thread)
 	watch_list_unpark(list, thread);
 }
 
-static struct watched_thread *add(struct watch_list *list, const struct task *task, uint64_t process, bool is_close)
+static struct watched_thread *add(struct watch_list *list, const struct task *task, uint64_t process, enum pace pace)
 {
 	struct watched_thread *thread = alloc_zeroed(1, sizeof *thread);
+	bool is_close = pace != PACE_GLANCE;
 
 	thread->key = (struct row_key){ process, task->serial };
 	thread->poll.pid = thread->pid = task->pid;
 	thread->poll.tid = thread->tid = task->tid;
 	thread->poll.is_close = thread->is_close = is_close;
+	thread->is_stalled = pace == PACE_STALLED;
 	list->unread += is_close;
 	id_map_put(&list->threads, (pid_t)task->serial, thread);
-	watch_queue_push(&list->queues[is_close ? PACE_VARIED : PACE_GLANCE], thread);
+	watch_queue_push(&list->queues[pace], thread);
 	return thread;
 }
 
@@ -111,12 +117,12 @@ void watch_list_add_close(struct watch_list *list, const struct task *thread, ui
 {
 	struct watched_thread *known = id_map_find(&list->threads, (pid_t)thread->serial);
 
-	if (known && known->is_close)
+	if (known && known->is_close && !known->is_stalled)
 		return;
 	if (known)
 		drop(list, known);
 	waits_put(&list->waits, thread->serial, NULL); /* What a glance has seen lacks the object and the stack. */
-	add(list, thread, process, true);
+	add(list, thread, process, PACE_VARIED);
 }
 
 static bool has_run(const struct row *thread)
@@ -138,7 +144,7 @@ static void take_changed_thread(struct watch_list *list, struct snapshot *snapsh
 
 		/* The wait that it was last seen in is over, and is the best guess for the next few seconds. */
 		if (has_room)
-			(thread = add(list, &row->task, process, false))->blocked_ns = snapshot->begin_ns;
+			(thread = add(list, &row->task, process, PACE_GLANCE))->blocked_ns = snapshot->begin_ns;
 		else
 			snapshot->fresh_bytes += waits_put(&list->waits, row->task.serial, NULL);
 	}
@@ -150,6 +156,9 @@ static void take_changed_thread(struct watch_list *list, struct snapshot *snapsh
 		watch_list_unpark(list, thread);
 	thread->tid = row->task.tid;
 	thread->ran_until_ns = has_run(row) ? snapshot->end_ns : thread->ran_until_ns;
+	if (row->figures[SLOT_WAIT].interval.number >
+	    stalling_cpu_wait * (double)(snapshot->end_ns - snapshot->begin_ns))
+		thread->stalled_ns = snapshot->end_ns;
 }
 
 /* Looks at the rows that are not the very ones in `olds`. `process` is 0 for rows of processes. */
@@ -214,7 +223,7 @@ static void sweep(struct watch_list *list, const struct snapshot *snapshot)
 				return;
 			if (task->kind == ROW_THREAD && task->life == ROW_LIVE &&
 			    !waits_find(list->waits, task->serial) && !id_map_find(&list->threads, (pid_t)task->serial))
-				add(list, task, process->task.serial, false);
+				add(list, task, process->task.serial, PACE_GLANCE);
 			list->swept.row = task->serial;
 		}
 	}
@@ -255,6 +264,12 @@ static void finish_timed_thread(struct watch_list *list, struct snapshot *snapsh
 	thread->is_timed = false;
 }
 
+static bool is_held_up(const struct watch_list *list, const struct watched_thread *thread,
+                       const struct snapshot *snapshot)
+{
+	return list->watches_stalls && thread->stalled_ns && thread->stalled_ns + stall_lifetime_ns > snapshot->end_ns;
+}
+
 static void finish_polled_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
 {
 	const struct thread_waits *earlier = waits_find(list->waits, thread->key.row);
@@ -268,7 +283,7 @@ static void finish_polled_thread(struct watch_list *list, struct snapshot *snaps
 	if (thread->weights.waits.count ||
 	    (earlier && (is_expired || earlier->basis != basis || earlier->shares->readings)))
 		put_waits(list, snapshot, thread, basis, is_expired ? NULL : earlier);
-	if (is_unmoved && !thread->is_close && !thread->is_for_lock)
+	if (is_unmoved && !thread->is_close && !thread->is_for_lock && !is_held_up(list, thread, snapshot))
 		drop(list, thread);
 }
 
@@ -284,6 +299,45 @@ static void finish_thread(struct watch_list *list, struct snapshot *snapshot, st
 		finish_polled_thread(list, snapshot, thread);
 	if (!thread->key.process && !thread->is_dropped)
 		drop(list, thread);
+}
+
+/* The reading thread may be at the thread, so another takes its place. */
+static void change_pace(struct watch_list *list, struct watched_thread *thread, enum pace pace)
+{
+	struct task task = { thread->key.row, .pid = thread->pid, .tid = thread->tid };
+
+	drop(list, thread);
+	struct watched_thread *successor = add(list, &task, thread->key.process, pace);
+
+	successor->ran_until_ns = thread->ran_until_ns;
+	successor->blocked_ns = thread->blocked_ns;
+	successor->stalled_ns = thread->stalled_ns;
+}
+
+/* Threads that have been in one wait since they were read closely give way to those that are not known yet. */
+static void choose_stalled(struct watch_list *list, const struct snapshot *snapshot)
+{
+	struct vector stalled = { 0 };
+	struct vector candidates = { 0 };
+
+	ID_MAP_EACH (struct watched_thread, thread, &list->threads)
+		if (thread->is_stalled || (!thread->is_close && is_held_up(list, thread, snapshot)))
+			vector_push(thread->is_stalled ? &stalled : &candidates, thread);
+	size_t count = stalled.count;
+
+	VECTOR_EACH (struct watched_thread, thread, &stalled) {
+		bool is_known = thread->read_ns && thread->ran_until_ns + stall_lifetime_ns < snapshot->end_ns;
+
+		if (!is_held_up(list, thread, snapshot))
+			change_pace(list, thread, PACE_GLANCE);
+		else if (is_known && (!thread->is_for_lock || count + candidates.count > MAX_STALLED))
+			drop(list, thread);
+		count -= thread->is_dropped;
+	}
+	for (size_t i = 0; i < candidates.count && count < MAX_STALLED; i++, count++)
+		change_pace(list, candidates.items[i], PACE_STALLED);
+	vector_free(&stalled);
+	vector_free(&candidates);
 }
 
 static void explain_hidden(struct watch_list *list)
@@ -311,6 +365,8 @@ void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot,
 		if (thread)
 			drop(list, thread);
 	}
+	if (list->watches_stalls)
+		choose_stalled(list, snapshot);
 	sweep(list, snapshot);
 	explain_hidden(list);
 	snapshot->waits = waits_retain(list->waits ? list->waits : waits_edit(&list->waits));

@@ -17,6 +17,7 @@ enum pace {
 	PACE_VARIED, /* For a thread in focus whose readings have differed lately, so that its shares need many. */
 	PACE_STEADY, /* For one that keeps running and waiting alike, or waits for a lock whose holder may change. */
 	PACE_IDLE, /* For any other thread in focus. */
+	PACE_STALLED, /* For a thread outside the focus that is read closely because it is being held up. */
 	PACE_GLANCE, /* For a thread outside the focus, from when it runs until it has been found blocked. */
 	PACE_COUNT,
 };
@@ -25,7 +26,8 @@ struct watched_thread {
 	struct watched_thread *next; /* In the queue of a pace. */
 	struct row_key key; /* The process's serial is 0 until a snapshot has had the thread. */
 	pid_t pid, tid;
-	bool is_close; /* It is in the focus of the request. */
+	bool is_close; /* It is in the focus of the request, or is stalled. */
+	bool is_stalled;
 	bool is_dropped; /* It has left `threads`, and the reading thread is to free it. */
 	bool is_parked; /* It is in no queue, since polls have nothing to add. */
 	bool is_dormant; /* If it is parked: its waits are not timed, so it is queued again once it has run. */
@@ -33,6 +35,7 @@ struct watched_thread {
 	bool is_for_lock; /* The last reading found it waiting for a lock. */
 	uint64_t ran_until_ns; /* It has not run since this moment, as far as the last snapshot tells. */
 	uint64_t read_ns, blocked_ns; /* When it was last read, and last found blocked. */
+	uint64_t stalled_ns; /* When it was last found in a wait that is not idle, or waiting much for a CPU. */
 	struct wait_weights weights;
 	double cost_ns; /* What timing waits has cost it in this interval. */
 
@@ -55,6 +58,8 @@ struct watch_list {
 	struct id_map threads; /* By the lower bits of their serials. */
 	struct watch_queue queues[PACE_COUNT]; /* They own the threads, but for parked ones and the one being read. */
 	size_t unread; /* How many threads in focus have yet to get their first reading. */
+	/* A few threads outside the focus are read closely while they are held up: by a lock, a disk or a rival. */
+	bool watches_stalls;
 	uint64_t interval_begin_ns;
 	double target_cpus; /* How many CPUs the target kept busy in the last interval. */
 	int hidden_errno; /* Why some thread in focus could not be read in full; or 0. */

@@ -150,14 +150,16 @@ static int record(struct crowd *crowd, const char *path)
 		                         .interval_ns = NS_PER_SECOND };
 	struct writer writer;
 
-	for (uint64_t interval = writer_open(&writer, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;
-	     interval++) {
+	for (uint64_t interval = writer_open(&writer, path, &run, &(struct writer_options){ 0 }) ? 1 : INTERVALS + 1;
+	     interval <= INTERVALS; interval++) {
 		struct snapshot *snapshot = live_through(crowd, interval);
 
-		db_file_begin(&writer.file);
-		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
+		writer_add(&writer,
+		           &(struct write_item){ .update = &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot } });
 		if (interval == INTERVALS)
-			writer_add_update(&writer, &(struct update){ UPDATE_END, .outcome.ending = ENDED_BY_LIMIT }, 0);
+			writer_add(&writer,
+			           &(struct write_item){ .update = &(struct update){
+								 UPDATE_END, .outcome.ending = ENDED_BY_LIMIT } });
 		db_file_commit(&writer.file);
 		snapshot_release(snapshot);
 	}

@@ -53,7 +53,7 @@ static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_
 			text[i] = i < number ? (uint8_t)fuzz_take(input, 1) : text[i - number];
 		sqlite3_bind_text(statement, 1, (char *)text, (int)length, free);
 	} else if (kind == KIND_CHOICE && column->choice_count) {
-		sqlite3_bind_text(statement, 1, sql_table_choice(column, number % column->choice_count), -1,
+		sqlite3_bind_text(statement, 1, sql_value_choice(column, number % column->choice_count), -1,
 		                  SQLITE_STATIC);
 	} else if (kind == KIND_REAL) {
 		sqlite3_bind_double(statement, 1, real);

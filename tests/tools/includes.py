@@ -18,7 +18,7 @@ MAY_INCLUDE = {
     "src/calls": [*KERNEL, "src/symbols", "src/profile"],
     "src/waits": [*KERNEL, "src/symbols", "src/profile"],
     "src/collect": [*COLLECT, "src/symbols"],
-    "src/store": MODEL,
+    "src/store": [*MODEL, "src/profile"],
     "events": [*KERNEL, "src/collect"],
     "ui/table": [*MODEL, "events"],
     "ui/report": [*MODEL, "events", "ui/table"],

@@ -158,11 +158,11 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	struct writer writer;
 	struct error err;
 
-	assert_true(writer_open(&writer, *state, &run));
-	db_file_begin(&writer.file);
+	assert_true(writer_open(&writer, *state, &run, &(struct writer_options){ 0 }));
 	for (size_t i = 1; i <= INTERVALS; i++) {
 		snapshots[i] = next_snapshot(&world, snapshots[i - 1]);
-		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
+		writer_add(&writer, &(struct write_item){
+					    .update = &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] } });
 	}
 	db_file_commit(&writer.file);
 	writer_close(&writer);
@@ -192,7 +192,7 @@ static void unwritten_updates_are_bounded_and_the_gap_is_recorded(void **state)
 {
 	struct world world = { .seed = 2 };
 	struct error err;
-	struct recorder *recorder = recorder_create(*state, &run, &err);
+	struct recorder *recorder = recorder_create(&(struct sink_setup){ *state, .run = run }, &err);
 	struct mailbox_listener *listener = recorder_listener(recorder);
 	struct snapshot *last = NULL;
 	struct recording recording;
@@ -237,12 +237,13 @@ static void record_calls(const char *path, bool counts_in_between)
 		                                                                        .via_perf = true,
 		                                                                        .has_counted = &has_counted };
 	ARRAY_PUSH(&calls.calls, (struct call){ .time = 1 });
-	assert_true(writer_open(&writer, path, &run));
-	db_file_begin(&writer.file);
-	writer_add_update(&writer, &(struct update){ UPDATE_CALL_STATS, .call_stats = stats }, 0);
+	assert_true(writer_open(&writer, path, &run, &(struct writer_options){ 0 }));
+	writer_add(&writer,
+	           &(struct write_item){ .update = &(struct update){ UPDATE_CALL_STATS, .call_stats = stats } });
 	has_counted = counts_in_between;
-	writer_add_update(&writer, &(struct update){ UPDATE_CALLS, .calls = &calls }, 0);
-	writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, 0);
+	writer_add(&writer, &(struct write_item){ .update = &(struct update){ UPDATE_CALLS, .calls = &calls } });
+	writer_add(&writer,
+	           &(struct write_item){ .update = &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot } });
 	db_file_commit(&writer.file);
 	writer_close(&writer);
 	free(calls.calls.items);
@@ -301,7 +302,7 @@ static void a_later_table_or_column_is_absent_from_an_older_file(void **state)
 	struct sample_row row = { 0, NAN };
 	struct db_file file;
 
-	assert_true(db_file_create(&file, *state, 1));
+	assert_true(db_file_create(&file, *state, 1, false));
 	sql_table_create(&file.database, &before);
 	sql_table_write(&file.database, &before, &(struct sample_row){ .id = 7 });
 	assert_true(sql_table_find(&file.database, &grown, 7, &row));
@@ -316,7 +317,7 @@ static void a_later_column_is_read_and_checked_in_its_own_format(void **state)
 	struct sample_row row = { 0, NAN };
 	struct db_file file;
 
-	assert_true(db_file_create(&file, *state, 2));
+	assert_true(db_file_create(&file, *state, 2, false));
 	sql_table_create(&file.database, &grown);
 	sql_table_write(&file.database, &grown, &(struct sample_row){ 7, 0.5 });
 	assert_true(sql_table_find(&file.database, &grown, 7, &row) && row.added == 0.5);

@@ -125,7 +125,7 @@ static void start(unsigned abilities)
 		                       .plan = plan, .settings = { .metrics = &plan->metrics, .sort = "cpu_pct" } };
 	resize_term(24, 80);
 	screen = screen_state_create(&setup);
-	extent = (struct recording_extent){ midnight, end_of(INTERVALS), INTERVALS, true, true };
+	extent = (struct recording_extent){ midnight, end_of(INTERVALS), INTERVALS, true, .has_end = true };
 }
 
 static int start_replay(void **state)

@@ -7,6 +7,7 @@
 #include "src/base/timestamp.h"
 #include "src/base/u64.h"
 #include "ui/cli/monitor.h"
+#include "ui/cli/part_saver.h"
 #include "ui/cli/subcommand.h"
 #include "ui/table/findings/finding.h"
 
@@ -24,6 +25,7 @@ struct playback {
 	struct recorded_events recorded;
 	struct config_section defaults; /* The recorded run's choices, which take the place of the config's. */
 	struct replay_setup replay;
+	struct target narrowed_to; /* It borrows from the options. */
 };
 
 /* Both the tasks and a profile have rows for processes. */
@@ -49,7 +51,20 @@ static const char *profile_option(const struct options *options)
 	                                                                     : options_first_of(options, &cmd_profile);
 }
 
+/* The name need not be known on this machine. */
+static bool apply_user(struct options *options, const char *argument, struct error *err)
+{
+	options->target.user = argument;
+	return options_set_target(options, TARGET_USER, err);
+}
+
 static const struct option_type replay_options[] = {
+	{ 'p', "pid", "PID|NAME,...", 0, "show only these processes and their later children",
+	  .apply = options_add_processes },
+	{ 'u', "user", "USER", 0, "show only this user's processes", .apply = apply_user },
+	{ 0, "cgroup", "PATH", 0, "show only the processes in this cgroup and below it", .apply = options_set_cgroup },
+	{ 0, "record", "FILE", 0, "save the chosen processes and time in this new file, and show nothing",
+	  options_check_record, OPTION_TEXT(struct options, record) },
 	{ 0, "by", "ROW", 0, "group the tasks, or the rows of a profile, as when measuring", .apply = apply_by },
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
@@ -75,8 +90,7 @@ static void explain_refusal(const struct given_option *option, struct error *err
 	if ((option->owner ? option->owner->kinds : option->type->commands) & FOR_LIVE)
 		error_usage(err,
 		            "--%s says how to measure, and a recording has its own target and settings; leave it out "
-		            "of a replay, "
-		            "and filter with / on the screen",
+		            "of a replay, and narrow that with -p, -u or --cgroup",
 		            option->type->name);
 }
 
@@ -99,7 +113,9 @@ static bool check_replay(struct options *options, struct error *err)
 	if (!options_has(options, "view"))
 		options->view = implied_view(options);
 	if (!own->path)
-		return error_usage(err, "no recording is named; write pfmtop replay FILE");
+		return error_usage(err, "no recording is named; write pfmtop replay FILE, or pfmtop replay FOLDER");
+	if (options->record && !part_saver_check(options, err))
+		return false;
 	if (options->target.command)
 		return error_usage(err, "a recording has its own target; leave out -- and what follows it");
 	return !own->from || !options->timing.start_after_ns ||
@@ -205,9 +221,12 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 	setup->call_request.lists_calls &= !options->summary;
 	setup->call_request.slower_than_ns =
 		max_u64(setup->call_request.slower_than_ns, options->call_request.slower_than_ns);
+	playback->replay.wants_only_last_profile = !options->query.recent && !playback->replay.has_all_views &&
+	                                           (options->view == RUN_PROFILE || options->view == RUN_SYSCALLS);
 	if (options->view == RUN_TASKS && !setup_names_events(setup))
 		setup->first_events = recording->reader->events(recording, playback->replay.first);
-	if (options->format->audience == AUDIENCE_CSV && setup->first_events && recording->events.count > EVENT_LIMIT)
+	if (options->format->audience == AUDIENCE_CSV && setup->first_events &&
+	    recording->known.events.count > EVENT_LIMIT)
 		vector_push(&setup->resolver.notices,
 		            alloc_format("CSV has columns for only the first %d events; choose others with -e",
 		                         EVENT_LIMIT));
@@ -221,17 +240,45 @@ static void use_recorded_run(struct playback *playback, struct setup *setup)
 	const struct recorded_settings *run = &playback->recording.run;
 	struct preferences *preferences = &playback->defaults.preferences;
 
-	playback->recorded =
-		(struct recorded_events){ &playback->recording.events, &playback->recording.metrics, run->limits };
+	playback->recorded = (struct recorded_events){ &playback->recording.known.events, &playback->recording.metrics,
+		                                       run->limits };
 	replay_plan_choose(&playback->recorded, options->choice.own.metrics.count, &playback->defaults.choice);
 	*preferences = (struct preferences){ run->interval_ns, .reversed = run->reversed, .threads = run->threads,
 		                             .hide_idle = run->hide_idle };
 	text_copy_clean(preferences->sort, sizeof preferences->sort, run->sort);
-	options->target.kind = run->target_kind;
+	playback->narrowed_to = options->target;
+	if (options->target.kind == TARGET_ALL || run->target_kind == TARGET_THREADS)
+		options->target.kind = run->target_kind;
 	setup_use_section(setup, &playback->defaults);
 	setup->default_choice = &playback->defaults.choice;
 	setup->resolver = (struct resolver){ &options->target, .kernel_mode = true, .recorded = &playback->recorded };
 	setup->header = run->origin;
+	if (*playback->recording.left_out.message)
+		vector_push(&setup->resolver.notices,
+		            alloc_format("a file is left out: %s", playback->recording.left_out.message));
+}
+
+static bool narrow(struct playback *playback, struct setup *setup, struct error *err)
+{
+	struct recording *recording = &playback->recording;
+	struct call_request request = { 0 };
+
+	if (playback->narrowed_to.kind == TARGET_ALL)
+		return true;
+	if (recording->run.target_kind == TARGET_CPUS)
+		return error_set(err, "the recording is of CPUs, and has no processes; leave out -p, -u and --cgroup");
+	if (setup->options->view == RUN_CALLS)
+		return error_set(err, "the totals of calls are of all probed processes together; give --view tasks, or "
+		                      "replay the calls without -p, -u and --cgroup");
+	recording->narrowed_to = &playback->narrowed_to;
+	run_header_set_target(&setup->header, recording->narrowed_to);
+	if (!recording->is_folder && recording->reader->call_request(recording, 0, &request))
+		vector_push(
+			&setup->resolver.notices,
+			alloc_string("the calls are left out, as their totals are of all probed processes together; "
+		                     "replay them without -p, -u and --cgroup"));
+	event_list_release(request.events);
+	return true;
 }
 
 /* Unless an option has chosen the view. --summary and a trace are of the calls if the recording has any. */
@@ -274,15 +321,20 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 		return false;
 	playback->replay.view = options->view =
 		options->view == RUN_VIEW_COUNT ? default_view(playback, options) : options->view;
+	if (!narrow(playback, setup, err))
+		return false;
 	if (options->view == RUN_WHY && run->target_kind == TARGET_CPUS)
 		return error_set(err, "the recording is of CPUs, and findings are about threads; give --view tasks");
 	/* The findings of a moment rest on as much time as those of a live run. */
 	if (options->view == RUN_WHY && !setup->on_screen && !options->format->document && playback->replay.is_range &&
-	    !options->timing.intervals && !options->timing.duration_ns)
+	    !options->record && !options->timing.intervals && !options->timing.duration_ns)
 		options->timing.duration_ns = FINDING_SPAN_NS;
 	choose_last_interval(playback, &options->timing);
-	/* The screen opens a profile or calls at the last interval, since only there are they complete. */
-	if (setup->on_screen && options->view != RUN_TASKS && !playback->replay.is_range)
+	if (options->record)
+		return true;
+	/* A profile and calls are complete only at the last interval, and a flight recorder is opened for its news. */
+	if (setup->on_screen && (options->view != RUN_TASKS || playback->recording.is_folder) &&
+	    !playback->replay.is_range)
 		playback->replay.first = playback->replay.last;
 	if (setup_names_events(setup) && options->view != RUN_TASKS)
 		return error_usage(err,
@@ -296,15 +348,17 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 static bool run_replay(struct setup *setup, int *exit_status, struct error *err)
 {
 	const struct replay_options *own = setup->options->own;
-	struct playback playback = { .replay = { &playback.recording, .for_screen = setup->on_screen } };
+	bool saves = setup->options->record;
+	struct playback playback = { .replay = { &playback.recording, .is_for_saving = saves } };
 
 	if (!setup_load_config(setup, err))
 		return false;
+	playback.replay.for_screen = setup->on_screen &= !saves;
 	setup->replay = &playback.replay;
 	setup->replay_path = own->path;
 	playback.replay.has_all_views = setup->options->format->document == DOCUMENT_PAGE;
 	bool succeeded = recording_open(&playback.recording, own->path, err) && set_up_replay(&playback, setup, err) &&
-	                 monitor_run(setup, exit_status, err);
+	                 (saves ? part_saver_run : monitor_run)(setup, exit_status, err);
 
 	setup->replay = NULL;
 	choice_free(&playback.defaults.choice);
@@ -314,7 +368,7 @@ static bool run_replay(struct setup *setup, int *exit_status, struct error *err)
 
 const struct subcommand cmd_replay = {
 	.name = "replay",
-	.operands = "FILE",
+	.operands = "FILE|FOLDER",
 	.summary = "show or print what --record has saved",
 	.examples = { { "Browse a recording", "pfmtop replay run.db" },
 	              { "Print the stacks of half a minute of a recorded profile",

@@ -75,7 +75,7 @@ static bool run_why(struct setup *setup, int *exit_status, struct error *err)
 	setup->wait_request.id = 1;
 	if (!setup_begin_live(setup, err) || !plan_events(setup, err))
 		return false;
-	if (!setup->on_screen)
+	if (!setup->on_screen && !retention_is_bounded(&options->retention))
 		choose_report_timing(setup);
 	setup_thin_profile(setup);
 	return monitor_run(setup, exit_status, err);

@@ -6,13 +6,13 @@
 
 #include "src/base/clock.h"
 #include "src/base/signals.h"
-#include "src/base/text.h"
 #include "src/collect/live_source.h"
-#include "src/model/recording_files.h"
-#include "src/store/write/recorder.h"
 #include "src/symbols/runtimes/demangle.h"
 #include "ui/cli/child_exit.h"
 #include "ui/cli/config_save.h"
+#include "ui/cli/quiet_run.h"
+#include "ui/cli/recorded_source.h"
+#include "ui/cli/recording_setup.h"
 #include "ui/report/destination.h"
 #include "ui/report/report.h"
 #include "ui/screen/screen.h"
@@ -27,6 +27,9 @@ struct monitor {
 	const struct options *options;
 	struct setup *setup;
 	struct recorder *recorder; /* Or NULL. */
+	bool is_quiet; /* A flight recorder that has neither the screen nor a report. */
+	struct sampling
+		background; /* The profile that a flight recorder takes unasked. Its id is 0 if there is none. */
 	struct event_list *no_events; /* For a report of a profile or of calls, which counts nothing by intervals. */
 	int signal_fd;
 	sigset_t original_mask;
@@ -35,64 +38,6 @@ struct monitor {
 	struct finding_origin finding_origin;
 	char function[NAME_SIZE]; /* What --function names, if that had to be demangled. */
 };
-
-/* Tells the recorder of a plan, which may be NULL: its metrics, and the notices from `first_new` on. */
-static void record_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
-                        size_t first_new)
-{
-	for (size_t i = 0; plan && i < plan->metrics.count; i++) {
-		struct metric_definition definition = metric_to_definition(plan->metrics.items[i]);
-
-		recorder_add_metric(recorder, &definition);
-	}
-	for (size_t i = first_new; i < notices->count; i++)
-		recorder_add_notice(recorder, notices->items[i]);
-}
-
-/* Creates the file that --record names, and notes in it how the run is shown, for a replay to do the same. */
-static struct recorder *create_recorder(const struct setup *setup, struct error *err)
-{
-	const struct options *options = setup->options;
-	const struct profile_query *query = &options->query;
-	struct recorded_settings run = { setup->header,
-		                         options->target.kind,
-		                         options->view,
-		                         setup->on_screen,
-		                         setup->preferences.interval_ns,
-		                         .threads = setup->preferences.threads,
-		                         .hide_idle = setup->settings.hide_idle,
-		                         .reversed = setup->settings.reversed,
-		                         .recent = query->recent,
-		                         .by_total = query->by_total,
-		                         .credits_inlined = query->credits_inlined,
-		                         .by_own = query->by_own };
-
-	text_copy_clean(run.limits, sizeof run.limits, setup->plan ? setup->plan->limits : "");
-	text_copy_clean(run.sort, sizeof run.sort, setup->settings.sort);
-	text_copy_clean(run.by, sizeof run.by, profile_query_grouping_names[query->by]);
-	text_copy_clean(run.tasks_by, sizeof run.tasks_by, options->group_by ? group_by_names[options->group_by] : "");
-	text_copy_clean(run.function, sizeof run.function, options->function ? options->function : "");
-	struct recorder *recorder = recorder_create(options->record, &run, err);
-
-	if (recorder)
-		record_plan(recorder, setup->plan, &setup->resolver.notices, 0);
-	return recorder;
-}
-
-/* Refuses an output or a config file that is one of the files of the run's own recording. */
-static bool protect_recording(const struct setup *setup, struct error *err)
-{
-	const struct options *options = setup->options;
-	const char *recording = options->record ? options->record : setup->replay_path;
-
-	if (!recording)
-		return true;
-	if (recording_files_include(recording, options->output ? options->output : "/proc/self/fd/1"))
-		return error_usage(err, "%s names the recording itself; print to another file",
-		                   options->output ? "-o" : "standard output");
-	return !setup->config.path || !recording_files_include(recording, setup->config.path) ||
-	       error_usage(err, "the config file is the recording itself; name another with --config");
-}
 
 static bool catch_signals(struct monitor *monitor, struct error *err)
 {
@@ -121,10 +66,13 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	/* Of the reports, those of tasks in text and JSON print the machine's figures. */
 	setup.reads_machine = options->view == RUN_TASKS && !options->summary &&
 	                      options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
+	if (monitor->background.id && (monitor->is_quiet || !setup.sampling))
+		setup.sampling = &monitor->background;
+	setup.watches_stalls = retention_is_bounded(&options->retention);
 	setup.wait_request = monitor->setup->wait_request;
 	setup.may_fetch = options->may_fetch || monitor->setup->config.defaults.may_fetch;
 	setup.is_printed = !for_screen;
-	setup.is_sampling_optional = monitor->setup->is_sampling_optional;
+	setup.is_sampling_optional = monitor->setup->is_sampling_optional || !monitor->setup->sampling.id;
 	/* Findings name parents, and tell kernel threads by their command lines. */
 	setup.is_detailed |= options->view == RUN_WHY || options->format->document == DOCUMENT_PAGE;
 	/* Waits for a CPU are told apart by the quotas and by the time that the hypervisor has stolen. */
@@ -160,7 +108,10 @@ static struct source *open_source(struct monitor *monitor, int output_fd, struct
 		return replay_open(monitor->setup->replay, err);
 	struct source *source = open_live(monitor, output_fd, err);
 
-	return source && monitor->recorder ? recorder_start(monitor->recorder, source) : source;
+	if (!source || !monitor->recorder)
+		return source;
+	return recorded_source_open(monitor->recorder, source, &monitor->background,
+	                            monitor->is_quiet || !monitor->setup->sampling.id);
 }
 
 /* Completes the outcome of a live run, with pfmtop's own exit status. False if not all of the run was recorded. */
@@ -247,6 +198,22 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 	return report_close(report, &outcome, is_recorded ? outcome.exit_status : err->status, err) && is_recorded;
 }
 
+static bool run_quietly(struct monitor *monitor, int *exit_status, struct error *err)
+{
+	struct source *source = catch_signals(monitor, err) ? open_source(monitor, -1, err) : NULL;
+	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
+	struct error refusal = { 0 };
+
+	if (!source)
+		return false;
+	monitor->stop_signal = quiet_run(monitor->setup, source, monitor->signal_fd, &outcome, &refusal);
+	source->close(source);
+	if (outcome.ending == ENDED_BY_LIMIT && !monitor->stop_signal)
+		monitor->stop_signal = child_exit_wait(&monitor->launch, monitor->signal_fd);
+	return conclude(monitor, &outcome, exit_status, err) &&
+	       (!*refusal.message || error_set(err, "%s", refusal.message));
+}
+
 static bool run_screen(struct monitor *monitor, int *exit_status, struct error *err)
 {
 	const struct options *options = monitor->options;
@@ -273,7 +240,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		.save = config_save,
 		.selects_events = monitor->setup->replay && setup_names_events(monitor->setup),
 		.recorder = monitor->recorder,
-		.record_plan = record_plan,
+		.record_plan = recording_setup_add_plan,
 		.first_view = options->view == RUN_TASKS ? monitor->setup->first_view : run_view_names[options->view],
 		.sampling = monitor->setup->sampling,
 		.query = options->query,
@@ -308,12 +275,17 @@ bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 		                         .unsampled = *setup->unsampled.message ? setup->unsampled.message : NULL };
 	if (setup->on_screen && !terminal_check(err))
 		return false;
+	monitor.is_quiet = quiet_run_applies(setup);
+	if (retention_is_bounded(&setup->options->retention))
+		monitor.background = recorded_source_choose_sampling(setup, monitor.is_quiet);
 	/* The recording is created before the output is opened, so that a refusal leaves every file as it was. */
-	if (setup->options->record && !(monitor.recorder = create_recorder(setup, err)))
+	if (setup->options->record && !(monitor.recorder = recording_setup_create(setup, err)))
 		return false;
 	monitor.no_events = event_list_create();
-	bool succeeded = protect_recording(setup, err) &&
-	                 (setup->on_screen ? run_screen : run_report)(&monitor, exit_status, err);
+	bool succeeded =
+		recording_setup_protect(setup, err) && (setup->on_screen   ? run_screen
+	                                                : monitor.is_quiet ? run_quietly
+	                                                                   : run_report)(&monitor, exit_status, err);
 
 	recorder_abandon(monitor.recorder);
 	event_list_release(monitor.no_events);

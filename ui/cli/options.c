@@ -62,7 +62,7 @@ static bool add_tasks(struct options *options, enum target_kind kind, const char
 	return valid;
 }
 
-static bool apply_pid(struct options *options, const char *argument, struct error *err)
+bool options_add_processes(struct options *options, const char *argument, struct error *err)
 {
 	return add_tasks(options, TARGET_PROCESSES, argument, err);
 }
@@ -78,7 +78,7 @@ static bool apply_user(struct options *options, const char *argument, struct err
 	return options_set_target(options, TARGET_USER, err) && parse_user(argument, &options->target.uid, err);
 }
 
-static bool apply_cgroup(struct options *options, const char *argument, struct error *err)
+bool options_set_cgroup(struct options *options, const char *argument, struct error *err)
 {
 	options->target.cgroup = argument;
 	return options_set_target(options, TARGET_CGROUP, err) &&
@@ -172,10 +172,15 @@ static bool apply_budget(struct options *options, const char *argument, struct e
 	return strcasecmp(argument, "off") == 0 || parse_percent(argument, &options->target.budget, err);
 }
 
-static bool check_record(struct options *options, const char *argument, struct error *err)
+bool options_check_record(struct options *options, const char *argument, struct error *err)
 {
 	return (*argument && *argument != '-') ||
 	       error_usage(err, "'%s' does not look like a file of its own; write --record run.db", argument);
+}
+
+static bool apply_keep(struct options *options, const char *argument, struct error *err)
+{
+	return retention_add_bound(&options->retention, argument, err);
 }
 
 static bool check_groups(struct options *options, const char *argument, struct error *err)
@@ -187,10 +192,11 @@ static bool check_groups(struct options *options, const char *argument, struct e
 /* The help starts a new heading wherever the commands differ from those of the row above. */
 const struct option_type options_shared[] = {
 	{ 'p', "pid", "PID|NAME,...", FOR_LIVE, "measure these processes and their later children",
-	  .apply = apply_pid },
+	  .apply = options_add_processes },
 	{ 't', "tid", "TID,...", FOR_LIVE, "measure these threads", .apply = apply_tid },
 	{ 'u', "user", "USER", FOR_LIVE, "measure this user's processes", .apply = apply_user },
-	{ 0, "cgroup", "PATH", FOR_LIVE, "measure the processes in this cgroup and below it", .apply = apply_cgroup },
+	{ 0, "cgroup", "PATH", FOR_LIVE, "measure the processes in this cgroup and below it",
+	  .apply = options_set_cgroup },
 	{ 'C', "cpu", "all|CPU,...", FOR_LIVE, "measure CPUs instead of tasks; needs privilege", .apply = apply_cpu },
 	{ 0, "follow", "async|exact", FOR_LIVE,
 	  "choose how to follow a started command; exact holds each new thread until its counters are open",
@@ -204,8 +210,14 @@ const struct option_type options_shared[] = {
 	  OPTION_FLAG(struct options, may_fetch) },
 	{ 'd', "interval", "TIME", FOR_LIVE, "update this often; 1s by default, 10ms at least",
 	  OPTION_NUMBER(struct options, timing.interval_ns, parse_interval) },
-	{ 0, "record", "FILE", FOR_LIVE, "also save all that is measured in this new file", check_record,
+	{ 0, "record", "FILE|FOLDER", FOR_LIVE,
+	  "also save all that is measured in this new file, or with --keep in this folder", options_check_record,
 	  OPTION_TEXT(struct options, record) },
+	{ 0, "keep", "SIZE|TIME", FOR_LIVE,
+	  "be a flight recorder that keeps at most this much, such as 2G or 7d; may be given for both",
+	  .apply = apply_keep },
+	{ 0, "without-arguments", NULL, FOR_LIVE, "leave the arguments of commands and calls out of the recording",
+	  OPTION_FLAG(struct options, without_arguments) },
 
 	{ 'n', "count", "N", FOR_LIVE | FOR_REPLAY, "stop after N intervals",
 	  OPTION_NUMBER(struct options, timing.intervals, parse_count) },
@@ -325,6 +337,10 @@ bool options_check(const struct options *options, struct error *err)
 		return error_usage(err, "--jit works only on a started command; add -- COMMAND or leave it out");
 	if (target->budget > 0 && target->kind == TARGET_CPUS)
 		return error_usage(err, "counters on CPUs cost no thread anything at a switch; leave out --budget");
+	if (retention_is_bounded(&options->retention) && !options->record)
+		return error_usage(err, "--keep bounds a recording; add --record FOLDER");
+	if (options->without_arguments && !options->record)
+		return error_usage(err, "--without-arguments is for a recording; add --record FILE, or leave it out");
 	if (options->group_by && options->threads)
 		return error_usage(err, "groups are of whole processes; leave out -H, or --by");
 	return check_format(options, err);

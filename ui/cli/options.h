@@ -13,6 +13,7 @@
 #include "src/model/call_request.h"
 #include "src/model/group.h"
 #include "src/model/recorded_settings.h"
+#include "src/store/write/retention.h"
 #include "ui/report/format.h"
 
 struct subcommand;
@@ -32,7 +33,7 @@ struct options {
 	bool threads, hide_idle, batch, prepares_runtimes;
 	bool may_fetch; /* --debuginfod */
 	bool with_arguments, without_arguments;
-	const char *keep;
+	struct retention retention; /* From --keep. */
 	enum group_by group_by;
 	const struct format *format;
 	uint64_t groups; /* 0 without --groups. */
@@ -112,6 +113,10 @@ extern const struct option_type options_shared[];
 
 /* Fails if the command line has named another target already. */
 bool options_set_target(struct options *options, enum target_kind kind, struct error *err);
+/* These are for a command that has its own row for -p, --cgroup or --record. */
+bool options_add_processes(struct options *options, const char *argument, struct error *err);
+bool options_set_cgroup(struct options *options, const char *argument, struct error *err);
+bool options_check_record(struct options *options, const char *argument, struct error *err);
 bool options_set_format(struct options *options, const char *argument, struct error *err);
 /* Whether the option with this long name was given. */
 bool options_has(const struct options *options, const char *name);

@@ -13,10 +13,6 @@
 #include "src/perf/diagnosis.h"
 #include "src/perf/perf.h"
 
-enum {
-	KERNEL_NAME_LENGTH = 15
-};
-
 static bool check_id(const struct target *target, pid_t id, struct error *err)
 {
 	const char *noun = target->kind == TARGET_THREADS ? "thread" : "process";
@@ -70,14 +66,6 @@ bool target_match_check(const struct target *target, struct error *err)
 	return found;
 }
 
-/* The kernel keeps only the start of a long name, and none of a program's folder. */
-static bool is_called(const char *name, const char *wanted)
-{
-	const char *file = basename(wanted);
-
-	return strcmp(name, wanted) == 0 || strncmp(name, file, KERNEL_NAME_LENGTH) == 0;
-}
-
 bool target_match_process(const struct target *target, pid_t pid)
 {
 	char name[TASK_NAME_SIZE];
@@ -85,11 +73,8 @@ bool target_match_process(const struct target *target, pid_t pid)
 
 	if (target->kind == TARGET_USER)
 		return procfs_owner(pid, &uid) && uid == target->uid;
-	if (target->names.count > 0 && procfs_read_name(pid, name, sizeof name))
-		VECTOR_EACH (const char, wanted, &target->names)
-			if (is_called(name, wanted))
-				return true;
-	return target->kind == TARGET_ALL;
+	return target->kind == TARGET_ALL ||
+	       (target->names.count > 0 && procfs_read_name(pid, name, sizeof name) && target_has_name(target, name));
 }
 
 void target_match_list_by_name(const char *name, struct id_list *pids)
@@ -99,7 +84,7 @@ void target_match_list_by_name(const char *name, struct id_list *pids)
 
 	procfs_list_processes(&all);
 	for (size_t i = 0; i < all.count; i++)
-		if (procfs_read_name(all.ids[i], actual, sizeof actual) && is_called(actual, name))
+		if (procfs_read_name(all.ids[i], actual, sizeof actual) && target_name_fits(actual, name))
 			id_list_push(pids, all.ids[i]);
 	id_list_free(&all);
 }

@@ -125,7 +125,7 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	struct database *database = reader->database;
 	struct call_stats_row step = { 0 };
 
-	if (!reader->stats || reader->stats->request.id != entry->request) {
+	if (!reader->stats || reader->stats->request.id != entry->request || entry->keyframe == entry->id) {
 		call_reader_clear(reader);
 		reader->stats = calls_retain_stats(alloc_zeroed(1, sizeof *reader->stats));
 		if (!call_reader_request(reader->event_reader, entry->request, &reader->stats->request))
@@ -162,6 +162,7 @@ struct call_list *call_reader_calls(struct call_reader *reader, const struct ent
 	struct sql_query query = sql_table_select_key(database, &schema_calls, entry->id);
 	struct call_list *list = alloc_zeroed(1, sizeof *list);
 
+	list->end_ns = entry->ns;
 	for (struct call_row row = { 0 }; sql_table_next(&query, &row);)
 		if (is_valid(reader, &row.call))
 			put_call(reader, &row, list, list->calls.count);

@@ -17,29 +17,51 @@ unsigned event_reader_translate(const struct event_reader *reader, uint64_t stor
 	return id ? id : (unsigned)stored_id;
 }
 
-/* Maps the event's id to that of the first event of its name. A sampled event has no id. */
-static void register_event(struct event_reader *reader, const struct event *event)
+/* `wanted`, unless another event has that id. */
+static unsigned free_id(const struct known_events *known, unsigned wanted)
 {
-	if (!event->id || event->copy_of || key_map_find(&reader->ids, event->id))
+	const struct vector *lists[] = { &known->events, &known->copies };
+	unsigned highest = 0;
+	bool is_taken = false;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		VECTOR_EACH (const struct event, event, lists[i]) {
+			highest = event->id > highest ? event->id : highest;
+			is_taken |= event->id == wanted;
+		}
+	}
+	return is_taken ? highest + 1 : wanted;
+}
+
+/* Maps the event's id to that of the first event like it. A sampled event has no id. */
+static void register_event(struct event_reader *reader, struct event event)
+{
+	struct vector *list = event.copy_of ? &reader->known->copies : &reader->known->events;
+	unsigned stored_id = event.id;
+
+	if (!stored_id || key_map_find(&reader->ids, stored_id))
 		return;
-	VECTOR_EACH (const struct event, known, reader->events) {
-		if (strcmp(known->name, event->name) == 0) {
-			key_map_add(&reader->ids, event->id, known->id);
+	event.copy_of = event_reader_translate(reader, event.copy_of);
+	VECTOR_EACH (const struct event, known, list) {
+		if (strcmp(known->name, event.name) == 0 && (!event.copy_of || known->group == event.group)) {
+			key_map_add(&reader->ids, stored_id, known->id);
 			return;
 		}
 	}
-	key_map_add(&reader->ids, event->id, event->id);
-	if (database_expect(reader->database, reader->events->count < MAX_EVENTS, "it has too many events"))
-		vector_push(reader->events, alloc_copy(event, sizeof *event));
+	event.id = free_id(reader->known, stored_id);
+	if (database_expect(reader->database, event.id && list->count < MAX_EVENTS, "it has too many events")) {
+		key_map_add(&reader->ids, stored_id, event.id);
+		vector_push(list, alloc_copy(&event, sizeof event));
+	}
 }
 
-void event_reader_open(struct event_reader *reader, struct database *database, struct vector *events)
+void event_reader_open(struct event_reader *reader, struct database *database, struct known_events *known)
 {
-	struct sql_query query = sql_table_select(database, &schema_events, "1 ORDER BY list, slot", 0, 0);
+	struct sql_query query = sql_table_select(database, &schema_events, "1 ORDER BY copy_of > 0, list, slot", 0, 0);
 
-	*reader = (struct event_reader){ .database = database, .events = events };
+	*reader = (struct event_reader){ .database = database, .known = known };
 	for (struct event_row row = { 0 }; sql_table_next(&query, &row);)
-		register_event(reader, &row.event);
+		register_event(reader, row.event);
 }
 
 static void drop_oldest(struct event_reader *reader)
@@ -70,7 +92,7 @@ static void read_list(struct event_reader *reader, struct stored_list *list)
 		                     "an event is missing") ||
 		    slots < SLOT_FIRST_EVENT)
 			continue;
-		register_event(reader, &row.event);
+		register_event(reader, row.event);
 		row.event.id = event_reader_translate(reader, row.event.id);
 		row.event.copy_of = event_reader_translate(reader, row.event.copy_of);
 		list->counted_since_ns[list->events->count] = row.counted_since_ns;

@@ -23,7 +23,7 @@ struct reader_item {
 };
 
 struct reader_ops {
-	/* Fills in the recording's `run`, `extent`, `events` and `metrics`. close() is called even if this fails. */
+	/* Fills in the recording's `run`, `extent`, `known` and `metrics`. close() is called even if this fails. */
 	void (*open)(struct recording *recording);
 	void (*close)(struct recording *recording);
 	/* Updates the recording's `extent` and `outcome`, for a file that is still being written. */
@@ -41,6 +41,11 @@ struct reader_ops {
 	bool (*call_request)(struct recording *recording, uint64_t interval, struct call_request *request);
 	/* A function's code as the run read it, or else the lines that the profile has. NULL on failure. */
 	struct annotation *(*annotation)(struct recording *recording, const struct profile *profile, uint32_t symbol);
+	/*
+	 * Adds to a strip the intervals from `first` on, as many as take a few milliseconds, and the findings of that
+	 * time. Returns the number of the last that it has added.
+	 */
+	uint64_t (*add_to_strip)(struct recording *recording, uint64_t first, struct strip *strip);
 
 	/* A cursor at the beginning. It delivers snapshots, and each `enum update_kind` that has a bit in `kinds`. */
 	struct reader_cursor *(*open_cursor)(struct recording *recording, unsigned kinds);
@@ -58,4 +63,4 @@ struct reader_ops {
 	void (*seek)(struct reader_cursor *cursor, uint64_t interval, struct vector *updates);
 };
 
-extern const struct reader_ops sql_reader;
+extern const struct reader_ops sql_reader, folder_reader;

@@ -8,7 +8,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/store/read/replay_range.h"
+#include "src/store/read/replay_part.h"
 
 #define AT_ONCE 1 /* A time that is long past. To timerfd, 0 would mean never. */
 #define NEVER UINT64_MAX
@@ -28,7 +28,11 @@ struct replay {
 	const struct reader_ops *reader;
 	struct reader_cursor *cursor;
 	struct reader_cursor *scan; /* A second cursor, while the screen scans all snapshots; otherwise NULL. */
-	struct replay_range range;
+	struct replay_part part; /* Only for a report. */
+	struct strip *strip; /* Only for the screen. */
+	uint64_t strip_intervals; /* How many it has. */
+	bool is_strip_final;
+	uint64_t strip_told_ns;
 	struct vector updates; /* Those that wait to be taken. */
 	bool has_ended;
 	bool needs_seek; /* After damage, the cursor is not where the screen is. */
@@ -63,22 +67,15 @@ static void read_item(struct replay *replay)
 	if (update->kind == UPDATE_CALLS_REFUSED &&
 	    (replay->setup.for_screen || run->on_screen || run->view != replay->setup.view))
 		update->kind = UPDATE_NOTICE;
-	if (!replay->setup.for_screen && replay->setup.is_range)
-		replay_range_apply(&replay->range, update);
-	vector_push(&replay->updates, update);
+	if (replay->setup.for_screen)
+		vector_push(&replay->updates, update);
+	else
+		replay_part_add(&replay->part, update, &replay->updates);
 }
 
 static void end_report(struct replay *replay)
 {
-	const struct recording *recording = replay->recording;
-	const char *notice = recording->extent.is_finished
-	                             ? "the recording was cut short, as by a kill or a full disk; if it is a copy, a "
-	                               "-wal file beside the original has more"
-	                             : "the recording is still being written; replay it again for more";
-
-	if (!recording->extent.has_end && database_ok(&recording->database))
-		post(replay, (struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
-	post(replay, (struct update){ UPDATE_END, .outcome = recording->outcome });
+	replay_part_end(&replay->part, &replay->updates);
 	replay->has_ended = true;
 }
 
@@ -153,6 +150,24 @@ static uint64_t step_for_screen(struct replay *replay)
 	return 0;
 }
 
+/* False if the strip lacks nothing. Damage that only the strip has met leaves a gap in it. */
+static bool extend_strip(struct replay *replay)
+{
+	struct recording *recording = replay->recording;
+	const struct recording_extent *extent = &recording->extent;
+
+	if (replay->strip_intervals >= extent->intervals && replay->is_strip_final == extent->is_finished)
+		return false;
+	replay->is_strip_final = extent->is_finished;
+	replay->strip_intervals = replay->reader->add_to_strip(recording, replay->strip_intervals + 1, replay->strip);
+	recording_forget_failure(recording);
+	if (replay->strip_intervals >= extent->intervals || clock_now() > replay->strip_told_ns + refresh_period_ns) {
+		replay->strip_told_ns = clock_now();
+		post(replay, (struct update){ .kind = UPDATE_STRIP });
+	}
+	return true;
+}
+
 static void fail(struct replay *replay)
 {
 	const struct database *database = &replay->recording->database;
@@ -190,8 +205,9 @@ static struct update *take_update(struct source *source)
 			next_ns = AT_ONCE;
 		else if (replay->scan && !replay->goal)
 			step_in_scan(replay);
-		else
-			next_ns = step_for_screen(replay);
+		else if ((next_ns = step_for_screen(replay)) && database_ok(&replay->recording->database) &&
+		         extend_strip(replay))
+			next_ns = 0;
 	}
 	if (next_ns)
 		replay->slice_end_ns = 0;
@@ -204,6 +220,8 @@ static unsigned kinds_for(const struct replay_setup *setup)
 {
 	unsigned messages = 1 << UPDATE_NOTICE | 1 << UPDATE_CALLS_REFUSED;
 
+	if (setup->is_for_saving)
+		return messages | 1 << UPDATE_PROFILE | 1 << UPDATE_CALL_STATS | 1 << UPDATE_CALLS;
 	if (setup->for_screen || (setup->has_all_views && setup->view != RUN_CALLS))
 		return messages | 1 << UPDATE_PROFILE | 1 << UPDATE_CALL_STATS;
 	if (setup->view == RUN_CALLS)
@@ -236,6 +254,7 @@ static void seek(struct replay *replay, const struct replay_position *position)
 	replay->reader->refresh(recording);
 	replay->goal = position->interval ? min_u64(position->interval, recording->extent.intervals)
 	                                  : replay->reader->interval_at(recording, position->time);
+	replay->goal = max_u64(replay->goal, recording->extent.dropped_intervals + 1);
 	if (!replay->needs_seek && replay->goal >= here && replay->goal - here <= LEAD_IN)
 		return;
 	replay->needs_seek = false;
@@ -282,7 +301,10 @@ static void close_replay(struct source *source)
 	vector_free(&replay->updates);
 	replay->reader->close_cursor(replay->cursor);
 	end_scan(replay);
-	replay_range_free(&replay->range);
+	replay_part_free(&replay->part);
+	if (replay->strip)
+		strip_free(replay->strip);
+	free(replay->strip);
 	close(source->fd);
 	free(replay);
 }
@@ -291,25 +313,10 @@ static void begin_report(struct replay *replay)
 {
 	const struct replay_setup *setup = &replay->setup;
 	struct vector earlier = { 0 };
-	bool are_probes_running = false;
 
 	replay->goal = setup->last ? setup->last : setup->recording->extent.intervals;
 	replay->reader->seek(replay->cursor, setup->first, &earlier);
-	VECTOR_EACH (struct update, update, &earlier) {
-		are_probes_running |= update->call_stats && update->call_stats->is_running;
-		if (update->profile)
-			replay->range.earlier = profile_retain(update->profile);
-		if (update->profile || (update->call_stats && !update->call_stats->is_running))
-			source_free_update(update);
-		else
-			vector_push(&replay->updates, update);
-	}
-	vector_free(&earlier);
-	if (are_probes_running)
-		post(replay,
-		     (struct update){ UPDATE_NOTICE,
-		                      .message = alloc_string("the totals of calls count from when the probes began; "
-		                                              "add up the listed calls for this part alone") });
+	replay_part_begin(&replay->part, setup, &earlier, &replay->updates);
 }
 
 struct source *replay_open(const struct replay_setup *setup, struct error *err)
@@ -333,10 +340,12 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 	replay->recording = setup->recording;
 	replay->reader = setup->recording->reader;
 	replay->cursor = replay->reader->open_cursor(replay->recording, kinds_for(&replay->setup));
-	if (setup->for_screen)
+	if (setup->for_screen) {
+		replay->source.strip = replay->strip = alloc_zeroed(1, sizeof *replay->strip);
 		seek(replay, &(struct replay_position){ .interval = setup->first });
-	else
+	} else {
 		begin_report(replay);
+	}
 	wake_at(replay, AT_ONCE);
 	return &replay->source;
 }

@@ -37,11 +37,50 @@ static struct count level_in_range(const struct event_list *events, const struct
 	return before.number > size.number ? before : size;
 }
 
+/*
+ * A task that is no longer listed although it has not ended, as after a gap, ends with the totals that it had. What it
+ * did in this interval is not known.
+ */
+static struct row *end_row(const struct snapshot *last, const struct snapshot *snapshot, const struct row *row)
+{
+	struct row *copy = row_create(&row->task, NULL, row_slots(snapshot->events));
+
+	copy->task.life = ROW_JUST_ENDED;
+	copy->task.until_ns = last->end_ns;
+	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++)
+		if (row_slot_in(last->events, snapshot->events, slot) >= 0)
+			copy->figures[slot].total =
+				row->figures[row_slot_in(last->events, snapshot->events, slot)].total;
+	if (!row->process)
+		return copy;
+	copy->process = row_copy_process_info(row->process);
+	VECTOR_EACH (const struct row, thread, &row->process->rows)
+		if (thread->task.life == ROW_LIVE)
+			vector_push(&copy->process->rows, end_row(last, snapshot, thread));
+	return copy;
+}
+
+static void end_missing_rows(const struct snapshot *last, const struct snapshot *snapshot, const struct vector *olds,
+                             struct vector *rows)
+{
+	size_t present = rows->count;
+
+	VECTOR_EACH (const struct row, old, olds)
+		if (old->task.life == ROW_LIVE &&
+		    !row_find(&(struct vector){ rows->items, present, 0 }, old->task.serial))
+			vector_push(rows, end_row(last, snapshot, old));
+	if (rows->count > present)
+		row_sort(rows->items, rows->count);
+}
+
 static struct row *rebase_row(const struct replay_range *range, const struct snapshot *snapshot, const struct row *row,
                               uint64_t process)
 {
 	struct row_key key = { process, row->task.serial };
-	const struct row *last = range->last ? snapshot_find(range->last, key) : NULL;
+	struct row *last = range->last ? snapshot_find(range->last, key) : NULL;
+
+	if (last && row == snapshot_find(range->last_original, key)) /* It has been idle since. */
+		return row_retain(last);
 	struct row *copy = row_create(&row->task, row->figures, row_slots(snapshot->events));
 	bool was_there = row->task.since_ns < range->first->begin_ns;
 
@@ -65,6 +104,8 @@ static struct row *rebase_row(const struct replay_range *range, const struct sna
 	VECTOR_EACH (const struct row, thread, &row->process->rows)
 		if (!row_ended_earlier(thread))
 			vector_push(&copy->process->rows, rebase_row(range, snapshot, thread, process));
+	if (last && last->process)
+		end_missing_rows(range->last, snapshot, &last->process->rows, &copy->process->rows);
 	return copy;
 }
 
@@ -85,60 +126,26 @@ static struct snapshot *rebase_snapshot(struct replay_range *range, struct snaps
 	VECTOR_EACH (const struct row, process, &original->processes)
 		if (!row_ended_earlier(process))
 			vector_push(&snapshot->processes, rebase_row(range, original, process, process->task.serial));
+	if (range->last)
+		end_missing_rows(range->last, snapshot, &range->last->processes, &snapshot->processes);
 	snapshot_release(range->last);
+	snapshot_release(range->last_original);
 	range->last = snapshot_retain(snapshot);
+	range->last_original = snapshot_retain(original);
 	return snapshot;
 }
 
-/* A share that was measured over the whole profile is only an estimate for a part of it. */
-static struct count as_estimate(struct count share)
+struct snapshot *replay_range_apply(struct replay_range *range, struct snapshot *original)
 {
-	return share.state == VALUE_EXACT && share.number > 0
-	               ? (struct count){ share.number, 1, 1, .state = VALUE_ESTIMATED, .may_be_high = true }
-	               : share;
-}
+	struct snapshot *snapshot = rebase_snapshot(range, original);
 
-static void rebase_profile(struct profile *profile, const struct profile *earlier)
-{
-	struct buffer_counts *counts = &profile->status.counts;
-	const struct buffer_counts *before = &earlier->status.counts;
-
-	for (size_t i = 0; i < earlier->stacks.count; i++)
-		profile_subtract_weights(&profile->stacks.items[i].weights, &earlier->stacks.items[i].weights);
-	profile->samples -= earlier->samples;
-	profile->unwound_stacks -= earlier->unwound_stacks;
-	profile->whole_stacks -= earlier->whole_stacks;
-	profile->late_stacks -= earlier->late_stacks;
-	profile->shortened_stacks -= earlier->shortened_stacks;
-	profile->status.begin_ns = earlier->status.end_ns;
-	profile->status.dropped -= earlier->status.dropped;
-	profile->status.unsampleable = as_estimate(profile->status.unsampleable);
-	profile->status.missed = as_estimate(profile->status.missed);
-	counts->lost -= before->lost;
-	counts->skipped -= before->skipped;
-	counts->throttled -= before->throttled;
-	counts->notifications -= before->notifications;
-	counts->restarts -= before->restarts;
-	counts->overshoot -= before->overshoot;
-	counts->stopped_ns -= before->stopped_ns;
-	counts->running_ns -= before->running_ns;
-}
-
-void replay_range_apply(struct replay_range *range, struct update *update)
-{
-	struct snapshot *original = update->snapshot;
-
-	if (original)
-		update->snapshot = rebase_snapshot(range, original);
 	snapshot_release(original);
-	/* The profile is a fresh copy from the reader, so nobody else holds it yet. */
-	if (update->profile && range->earlier && update->profile->names == range->earlier->names)
-		rebase_profile(update->profile, range->earlier);
+	return snapshot;
 }
 
 void replay_range_free(struct replay_range *range)
 {
 	snapshot_release(range->last);
+	snapshot_release(range->last_original);
 	snapshot_release(range->first);
-	profile_release(range->earlier);
 }

@@ -8,13 +8,17 @@
 #include "src/base/u64.h"
 #include "src/store/read/call_reader.h"
 #include "src/store/read/interval_reader.h"
+#include "src/store/read/narrowing.h"
 #include "src/store/read/profile_reader.h"
 #include "src/store/read/recording.h"
+#include "src/store/read/strip_reader.h"
 
 /* A recording's `reader_state`. */
 struct sql_recording {
 	struct event_reader events;
 	uint64_t entries; /* How many the file must have, once it has an end. */
+	struct narrowing narrowing;
+	struct strip_reader strip;
 };
 
 struct sql_cursor {
@@ -25,6 +29,8 @@ struct sql_cursor {
 	struct interval_reader intervals;
 	struct profile_reader profiles;
 	struct call_reader calls;
+	struct narrowing *narrowing; /* Or NULL. */
+	struct narrowed narrowed;
 	uint64_t entries_read;
 	struct interval_row next_interval; /* These two are valid if their ids follow those that were read. */
 	struct entry_row next_entry;
@@ -108,12 +114,14 @@ static void open_recording(struct recording *recording)
 	recording->run = row.run;
 	recording->reader_state = alloc_zeroed(1, sizeof(struct sql_recording));
 	refresh(recording);
-	event_reader_open(&state_of(recording)->events, database, &recording->events);
+	event_reader_open(&state_of(recording)->events, database, &recording->whole->known);
 	read_metrics(recording);
 }
 
 static void close_recording(struct recording *recording)
 {
+	strip_reader_free(&state_of(recording)->strip, recording);
+	narrowing_free(&state_of(recording)->narrowing);
 	event_reader_close(&state_of(recording)->events);
 	free(recording->reader_state);
 }
@@ -165,6 +173,21 @@ static struct annotation *read_annotation(struct recording *recording, const str
 	return profile_reader_annotation(&recording->database, profile, symbol);
 }
 
+static struct narrowing *narrowing_of(struct recording *recording)
+{
+	struct narrowing *narrowing = &state_of(recording)->narrowing;
+
+	narrowing->database = &recording->database;
+	narrowing->target = recording->whole->narrowed_to;
+	return narrowing->target ? narrowing : NULL;
+}
+
+static uint64_t add_to_strip(struct recording *recording, uint64_t first, struct strip *strip)
+{
+	return strip_reader_add(&state_of(recording)->strip, recording, narrowing_of(recording), first, strip);
+}
+
+/* The totals of calls are of all processes together, so a narrowed recording has none. */
 static struct reader_cursor *open_cursor(struct recording *recording, unsigned kinds)
 {
 	struct event_reader *events = &state_of(recording)->events;
@@ -174,8 +197,11 @@ static struct reader_cursor *open_cursor(struct recording *recording, unsigned k
 		                     kinds,
 		                     { database, .event_reader = events },
 		                     { database, .event_reader = events },
-		                     { database, .event_reader = events } };
+		                     { database, .event_reader = events },
+		                     .narrowing = narrowing_of(recording) };
 
+	if (cursor.narrowing)
+		cursor.kinds &= ~(1U << UPDATE_CALL_STATS | 1U << UPDATE_CALLS);
 	return alloc_copy(&cursor, sizeof cursor);
 }
 
@@ -186,6 +212,7 @@ static void close_cursor(struct reader_cursor *base)
 	interval_reader_free(&cursor->intervals);
 	profile_release(cursor->profiles.profile);
 	call_reader_clear(&cursor->calls);
+	narrowing_clear(&cursor->narrowed);
 	free(cursor);
 }
 
@@ -240,9 +267,14 @@ static bool peek(struct reader_cursor *base, struct reader_item *item)
 /* Adds the entry to the profile or the call totals that it is a step of, if any. False on failure. */
 static bool apply_entry(struct sql_cursor *cursor, const struct entry_row *entry)
 {
-	if (entry->kind == ENTRY_PROFILE)
-		return profile_reader_apply(&cursor->profiles, entry);
-	return entry->kind != ENTRY_CALL_STATS || call_reader_apply(&cursor->calls, entry);
+	if (entry->kind != ENTRY_PROFILE)
+		return entry->kind != ENTRY_CALL_STATS || call_reader_apply(&cursor->calls, entry);
+	if (!profile_reader_apply(&cursor->profiles, entry))
+		return false;
+	if (cursor->narrowing)
+		narrowing_apply_profile(cursor->narrowing, &cursor->narrowed, cursor->profiles.profile,
+		                        entry->interval);
+	return true;
 }
 
 /* For an entry that is applied. NULL on failure. */
@@ -251,7 +283,8 @@ static struct update *make_update(struct sql_cursor *cursor, const struct entry_
 	struct update update = { .kind = update_kinds[entry->kind] };
 
 	if (entry->kind == ENTRY_PROFILE)
-		update.profile = profile_copy(cursor->profiles.profile);
+		update.profile = profile_copy(cursor->narrowing ? profile_sum_profile(cursor->narrowed.profile)
+		                                                : cursor->profiles.profile);
 	else if (entry->kind == ENTRY_CALL_STATS)
 		update.call_stats = calls_copy_stats(cursor->calls.stats);
 	else if (entry->kind != ENTRY_CALLS)
@@ -273,19 +306,27 @@ static struct update *read_item(struct reader_cursor *base)
 	struct update update = { UPDATE_SNAPSHOT,
 		                 .snapshot = interval_reader_read(&cursor->intervals, &cursor->next_interval) };
 
+	if (update.snapshot && cursor->narrowing) {
+		struct snapshot *whole = update.snapshot;
+
+		update.snapshot = narrowing_apply_snapshot(cursor->narrowing, &cursor->narrowed, whole);
+		snapshot_release(whole);
+	}
 	base->intervals_read++;
 	base->end_ns = cursor->next_interval.snapshot.end_ns;
 	return update.snapshot ? alloc_copy(&update, sizeof update) : NULL;
 }
 
 /* Applies the entries before the cursor that `clause` selects. Each notice makes an update; of others, the last. */
-static void catch_up(struct sql_cursor *cursor, enum entry_kind kind, const char *clause, struct vector *updates)
+static void catch_up(struct sql_cursor *cursor, enum entry_kind kind, const char *clause, uint64_t first,
+                     struct vector *updates)
 {
 	struct entry_row entry = { 0 };
 
 	if (!is_wanted(cursor, kind))
 		return;
-	struct sql_query query = sql_table_select(cursor->database, &schema_entries, clause, cursor->entries_read, 0);
+	struct sql_query query =
+		sql_table_select(cursor->database, &schema_entries, clause, cursor->entries_read, first);
 
 	while (sql_table_next(&query, &entry))
 		if (apply_entry(cursor, &entry) && kind == ENTRY_NOTICE)
@@ -295,7 +336,7 @@ static void catch_up(struct sql_cursor *cursor, enum entry_kind kind, const char
 }
 
 #define OF_LAST_REQUEST(kind)                                                                                          \
-	"kind = '" kind "' AND id <= ?1 AND request = "                                                                \
+	"kind = '" kind "' AND id <= ?1 AND id >= ?2 AND request = "                                                   \
 	"(SELECT request FROM entries WHERE kind = '" kind "' AND id <= ?1 ORDER BY id DESC LIMIT 1) ORDER BY id"
 
 static void seek(struct reader_cursor *base, uint64_t interval, struct vector *updates)
@@ -313,13 +354,19 @@ static void seek(struct reader_cursor *base, uint64_t interval, struct vector *u
 		                &last);
 	cursor->entries_read = last.id;
 	profile_reader_rewind(&cursor->profiles);
+	narrowing_rewind(&cursor->narrowed);
 	call_reader_clear(&cursor->calls);
-	catch_up(cursor, ENTRY_NOTICE, "kind = 'notice' AND id <= ?1 ORDER BY id", updates);
-	catch_up(cursor, ENTRY_PROFILE, OF_LAST_REQUEST("profile"), updates);
-	catch_up(cursor, ENTRY_CALL_STATS, OF_LAST_REQUEST("call totals"), updates);
+	catch_up(cursor, ENTRY_NOTICE, "kind = 'notice' AND id <= ?1 ORDER BY id", 0, updates);
+	catch_up(cursor, ENTRY_PROFILE, OF_LAST_REQUEST("profile"), 0, updates);
+	if (is_wanted(cursor, ENTRY_CALL_STATS) &&
+	    sql_table_first(sql_table_select(cursor->database, &schema_entries,
+	                                     "kind = 'call totals' AND id <= ?1 ORDER BY id DESC", last.id, 0),
+	                    &last))
+		catch_up(cursor, ENTRY_CALL_STATS, OF_LAST_REQUEST("call totals"), last.keyframe, updates);
 }
 
-const struct reader_ops sql_reader = {
-	open_recording,    close_recording, refresh,     interval_at,  interval_begin, read_events, read_sampling,
-	read_call_request, read_annotation, open_cursor, close_cursor, peek,           read_item,   seek
-};
+const struct reader_ops sql_reader = { open_recording, close_recording,   refresh,
+	                               interval_at,    interval_begin,    read_events,
+	                               read_sampling,  read_call_request, read_annotation,
+	                               add_to_strip,   open_cursor,       close_cursor,
+	                               peek,           read_item,         seek };

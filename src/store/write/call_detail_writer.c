@@ -32,7 +32,7 @@ void call_detail_writer_add(struct call_detail_writer *writer, struct database *
 		                &(struct call_place_row){ row->detail, i,
 		                                          add_stack(writer, database, detail->places.items[i].stack),
 		                                          detail->places.items[i] });
-	for (size_t i = 0; detail && i < detail->values.count; i++)
+	for (size_t i = 0; detail && !writer->omits_arguments && i < detail->values.count; i++)
 		sql_table_write(database, &schema_call_values,
 		                &(struct call_value_row){ row->detail, i, detail->values.items[i] });
 }

@@ -6,6 +6,7 @@
 
 /* Starts as zeros. Free `stacks` at the end. */
 struct call_detail_writer {
+	bool omits_arguments; /* And results. */
 	struct key_map stacks; /* The id of each stack that was written lately, by its hash. */
 	uint64_t stack_count, detail_count;
 };

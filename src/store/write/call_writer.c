@@ -8,11 +8,14 @@
 static void write_request(struct call_writer *writer, const struct call_request *request)
 {
 	struct database *database = writer->database;
+	struct call_request_row stored = { .request = *request };
 
-	writer->list = event_writer_add(database, request->events, NULL);
+	stored.request.id += writer->request_shift;
+	stored.request.takes_arguments &= !writer->details.omits_arguments;
+	stored.list = writer->list = event_writer_add(database, request->events, NULL);
 	writer->uncounted = 0;
-	sql_table_write(database, &schema_call_requests, &(struct call_request_row){ writer->list, *request });
-	for (struct function_row row = { .request = request->id }; row.function < request->function_count;
+	sql_table_write(database, &schema_call_requests, &stored);
+	for (struct function_row row = { .request = stored.request.id }; row.function < request->function_count;
 	     row.function++) {
 		memcpy(row.name, request->functions[row.function], sizeof row.name);
 		sql_table_write(database, &schema_functions, &row);
@@ -98,7 +101,7 @@ static void mark_uncounted_events(struct call_writer *writer, const struct event
 	writer->uncounted = uncounted;
 }
 
-void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct call_stats *stats)
+uint64_t call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct call_stats *stats)
 {
 	static const struct function_calls none = { 0 };
 	struct database *database = writer->database;
@@ -109,6 +112,13 @@ void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct ca
 	share.coverage = stats->coverage < 1 ? (unsigned)lround(1000 * stats->coverage) : 1;
 	if (!last)
 		write_request(writer, &stats->request);
+	if (!last || schema_keyframe_is_due(writer->rows, writer->keyframe_rows)) {
+		writer->keyframe = entry;
+		writer->rows = 0;
+		last = NULL;
+	}
+	uint64_t rows_before = database->rows_written;
+
 	mark_uncounted_events(writer, stats->request.events);
 	sql_table_write(database, &schema_call_steps,
 	                &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
@@ -119,8 +129,11 @@ void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct ca
 			                &(struct call_row){ entry, i, KEPT_FLOORS, .call = stats->floors[i] });
 	for (size_t i = 0; i < stats->request.function_count; i++)
 		write_function(writer, entry, i, &stats->functions[i], last ? &last->functions[i] : &none);
+	writer->rows += database->rows_written - rows_before;
+	writer->keyframe_rows = last ? writer->keyframe_rows : writer->rows;
 	calls_release_stats(writer->last);
 	writer->last = calls_retain_stats(stats);
+	return writer->keyframe;
 }
 
 void call_writer_add_calls(struct call_writer *writer, uint64_t entry, const struct call_list *list)

@@ -11,21 +11,29 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 
 enum {
-	PAGE_BYTES = 4096,
-	LONG_LOG_PAGES = 256,
 	RESERVE_BYTES = 64 << 10,
 	WRITE_TIMEOUT_MS = 600000, /* For a user's own writes, such as a new index. */
 	CLOSE_TIMEOUT_MS = 2000, /* For open queries. */
 };
 
-/* A checkpoint waits for the disk, so there is about one a second: just under, to follow each interval of 1 s. */
-static const uint64_t checkpoint_period_ns = 900 * NS_PER_MS;
 static const uint64_t idle_period_ns = 1500 * NS_PER_MS;
 static const uint64_t blocked_warning_ns = 2 * NS_PER_SECOND;
 
-#define SETTINGS "PRAGMA cache_size = 100; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY"
+struct file_tuning {
+	int page_bytes, long_log_pages;
+	uint64_t checkpoint_period_ns; /* A checkpoint waits for the disk. */
+	const char *settings;
+};
+
+#define SETTINGS "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; "
+
+/* The period is just under a second, to follow each interval of 1 s. */
+static const struct file_tuning for_file = { 4096, 256, 900 * NS_PER_MS, SETTINGS "PRAGMA cache_size = 100" };
+static const struct file_tuning for_segment = { 1024, 128, 10 * NS_PER_SECOND,
+	                                        SETTINGS "PRAGMA cache_size = 40; PRAGMA cache_spill = OFF" };
 
 /* Whether the file under the sidecar's name is the one that SQLite has open. */
 static bool owns_sidecar(const struct db_file *file, enum sidecar sidecar)
@@ -100,7 +108,7 @@ static int after_commit(void *context, sqlite3 *handle, const char *schema, int 
 	struct db_file *file = context;
 
 	file->log_is_ahead = true;
-	file->log_is_long = log_pages >= LONG_LOG_PAGES;
+	file->log_is_long = log_pages >= file->tuning->long_log_pages;
 	return SQLITE_OK;
 }
 
@@ -116,11 +124,11 @@ static bool connect_to_file(struct db_file *file)
 	return true;
 }
 
-bool db_file_create(struct db_file *file, const char *path, unsigned format)
+bool db_file_create(struct db_file *file, const char *path, unsigned format, bool is_segment)
 {
 	struct database *database = &file->database;
 
-	*file = (struct db_file){ 0 };
+	*file = (struct db_file){ .tuning = is_segment ? &for_segment : &for_file };
 	database_init(database, path, true);
 	database->format = format;
 	if (recording_files_suffix(path))
@@ -136,9 +144,10 @@ bool db_file_create(struct db_file *file, const char *path, unsigned format)
 		return database_fail(database, errno, NULL);
 	if (!remove_stale_sidecars(database) || !connect_to_file(file))
 		return false;
-	char *settings = alloc_format("PRAGMA page_size = %d;" SETTINGS ";"
-	                              "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %u; COMMIT",
-	                              PAGE_BYTES, RECORDING_APPLICATION_ID, format);
+	char *settings =
+		alloc_format("PRAGMA page_size = %d; %s;"
+	                     "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %u; COMMIT",
+	                     file->tuning->page_bytes, file->tuning->settings, RECORDING_APPLICATION_ID, format);
 
 	database_run(database, settings);
 	free(settings);
@@ -149,20 +158,42 @@ bool db_file_create(struct db_file *file, const char *path, unsigned format)
 
 void db_file_begin(struct db_file *file)
 {
-	database_number(&file->database, "BEGIN IMMEDIATE", 0);
+	if (!file->is_in_transaction)
+		database_number(&file->database, "BEGIN IMMEDIATE", 0);
+	file->is_in_transaction = true;
 }
 
-/* The file's length once the log is moved into it. */
-static off_t full_bytes(struct db_file *file)
+uint64_t db_file_bytes(struct db_file *file)
 {
-	return (off_t)database_number(&file->database, "SELECT page_count FROM pragma_page_count", 0) * PAGE_BYTES;
+	return (uint64_t)(database_number(&file->database, "PRAGMA page_count", 0) * file->tuning->page_bytes);
+}
+
+/* Each page that has changed is still in SQLite's cache, where it takes more room than it will in the log. */
+uint64_t db_file_bytes_after_commit(struct db_file *file)
+{
+	const uint64_t index_step_bytes = 32
+	                                  << 10; /* The -shm file has such a step for every 4,000 pages in the log. */
+	const uint64_t rounding_bytes = 16 << 10;
+	const struct database *database = &file->database;
+	int cached_bytes = 0;
+
+	if (!database_ok(database))
+		return 0;
+	sqlite3_db_status(database->handle, SQLITE_DBSTATUS_CACHE_USED, &cached_bytes, &(int){ 0 }, false);
+	uint64_t log_bytes =
+		(uint64_t)recording_files_stat_sidecar(database->path, SIDECAR_WAL).st_size + (uint64_t)cached_bytes;
+
+	return db_file_bytes(file) + RESERVE_BYTES + log_bytes + log_bytes / 100 + index_step_bytes + rounding_bytes;
 }
 
 /* First allocates the space that the checkpoint will need, so that a full disk cannot leave the file half updated. */
 void db_file_commit(struct db_file *file)
 {
-	off_t needed = full_bytes(file);
+	if (!file->is_in_transaction)
+		return;
+	off_t needed = (off_t)db_file_bytes(file);
 
+	file->is_in_transaction = false;
 	if (needed > file->reserved_bytes) {
 		file->reserved_bytes = needed + RESERVE_BYTES;
 		if (fallocate(file->database.fd, FALLOC_FL_KEEP_SIZE, 0, file->reserved_bytes) < 0 &&
@@ -216,7 +247,8 @@ static void reconnect(struct db_file *file)
 	database_disconnect(database);
 	file->is_displaced = file->log_is_ahead = false;
 	if (connect_to_file(file))
-		database_run(database, SETTINGS "; PRAGMA user_version"); /* Reading opens the sidecars. */
+		database_run(database, file->tuning->settings);
+	database_run(database, "PRAGMA user_version"); /* Reading opens the sidecars. */
 	for (enum sidecar i = 0; i < COUNT_OF(file->sidecar_inodes); i++)
 		file->sidecar_inodes[i] = recording_files_stat_sidecar(database->path, i).st_ino;
 }
@@ -271,7 +303,7 @@ static void check_files(struct db_file *file, struct error *notice)
 		return;
 	/* Only SQLite's VACUUM shortens the file without harm, and that lowers the count of pages too. */
 	file->is_overwritten = !recording_files_is_database(database->fd) || !database_is_in_wal_mode(database) ||
-	                       (own.st_size < file->bytes && own.st_size < full_bytes(file));
+	                       (own.st_size < file->bytes && own.st_size < (off_t)db_file_bytes(file));
 	if (file->is_overwritten)
 		give_up(file, "overwritten");
 	else if (has_left(database->path, &own))
@@ -305,9 +337,11 @@ uint64_t db_file_maintain(struct db_file *file, struct error *notice)
 {
 	if (!file->is_lost)
 		check_files(file, notice);
-	if (file->log_is_long || (file->log_is_ahead && clock_now() >= file->checkpoint_ns + checkpoint_period_ns))
+	if (file->log_is_long ||
+	    (file->log_is_ahead && clock_now() >= file->checkpoint_ns + file->tuning->checkpoint_period_ns))
 		checkpoint_or_warn(file, notice);
-	return file->log_is_ahead ? file->checkpoint_ns + checkpoint_period_ns : clock_now() + idle_period_ns;
+	return min_u64(file->log_is_ahead ? file->checkpoint_ns + file->tuning->checkpoint_period_ns : UINT64_MAX,
+	               clock_now() + idle_period_ns);
 }
 
 static void leave_wal_mode(struct db_file *file)
@@ -339,4 +373,14 @@ void db_file_close(struct db_file *file)
 	if (file->database.handle && file->is_displaced)
 		disarm_close(file);
 	database_close(&file->database);
+}
+
+void db_file_complete(const char *path)
+{
+	sqlite3 *handle = NULL;
+
+	if (recording_files_stat_sidecar(path, SIDECAR_WAL).st_ino &&
+	    sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK)
+		sqlite3_exec(handle, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+	sqlite3_close(handle);
 }

@@ -9,6 +9,8 @@
 
 struct db_file {
 	struct database database;
+	const struct file_tuning *tuning;
+	bool is_in_transaction;
 	ino_t sidecar_inodes[SIDECAR_JOURNAL]; /* Of the -wal and -shm files that SQLite has open. */
 	bool is_displaced; /* The paths that SQLite opened may lead to other files by now. */
 	bool is_lost; /* The database's `path` no longer leads to the recording. */
@@ -23,15 +25,25 @@ struct db_file {
 	off_t reserved_bytes; /* The disk space that is allocated to it. */
 };
 
-/* Creates a file that only its owner may read. `file` must not move. Close it even after a failure. */
-bool db_file_create(struct db_file *file, const char *path, unsigned format);
+/*
+ * Creates a file that only its owner may read. `file` must not move. Close it even after a failure. A segment of a
+ * flight recorder spares the disk: it has small pages and fewer checkpoints, and takes no space before a commit.
+ */
+bool db_file_create(struct db_file *file, const char *path, unsigned format, bool is_segment);
+/* Moves the log that a killed writer has left into the file at `path`, unless a query is open on it. */
+void db_file_complete(const char *path);
 /* Leaves the file complete without its sidecars, unless a query is open on it. */
 void db_file_close(struct db_file *file);
 /* Deletes the file and its sidecars. db_file_close() must still be called. */
 void db_file_delete(struct db_file *file);
 
+/* These do nothing if a transaction is open already, or if none is. */
 void db_file_begin(struct db_file *file);
 void db_file_commit(struct db_file *file);
+/* The file's length once all that has been written is in it. */
+uint64_t db_file_bytes(struct db_file *file);
+/* The most that a segment and its sidecars take from its next commit until the one after. */
+uint64_t db_file_bytes_after_commit(struct db_file *file);
 /* Moves what is committed from the log into the file, as far as open queries allow. */
 void db_file_checkpoint(struct db_file *file);
 /*

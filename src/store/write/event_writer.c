@@ -31,6 +31,6 @@ uint64_t event_writer_add(struct database *database, const struct event_list *ev
 
 void event_writer_replace(struct database *database, uint64_t list, const struct event_list *events, uint64_t uncounted)
 {
-	database_number(database, "DELETE FROM events WHERE list = ?1", (double)list);
+	sql_table_delete(database, &schema_events, list);
 	write_list(database, list, events, NULL, uncounted);
 }

@@ -3,24 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/u64.h"
+#include "src/base/text.h"
 #include "src/store/stored_machine.h"
 #include "src/store/write/event_writer.h"
-
-/*
- * A keyframe is written only after this many times its rows have gone to changes. So keyframes take a twentieth of the
- * space, and none while all is idle.
- */
-enum {
-	ROWS_PER_KEYFRAME_ROW = 20,
-	MIN_ROWS_BETWEEN_KEYFRAMES = 20000,
-};
-
-static void write_row(struct interval_writer *writer, const struct sql_table *table, const void *row)
-{
-	sql_table_write(writer->database, table, row);
-	writer->rows++;
-}
 
 static bool is_keyframe(const struct interval_writer *writer)
 {
@@ -41,6 +26,17 @@ static struct task_row make_task_row(const struct interval_writer *writer, const
 	return stored;
 }
 
+static void write_names(struct interval_writer *writer, struct task_row row)
+{
+	char *program = writer->omits_arguments && row.command_line
+	                        ? text_trimmed(row.command_line, strcspn(row.command_line, " "))
+	                        : NULL;
+
+	row.command_line = program ? program : row.command_line;
+	sql_table_write(writer->database, &schema_tasks, &row);
+	free(program);
+}
+
 /* Here and below, `old` is the task's row in the snapshot before, or NULL. */
 static void write_task(struct interval_writer *writer, const struct row *row, const struct row *old, uint64_t process)
 {
@@ -49,9 +45,9 @@ static void write_task(struct interval_writer *writer, const struct row *row, co
 
 	now.is_described = !old || !sql_table_rows_equal(&schema_tasks, &now, &before);
 	if (now.is_described)
-		write_row(writer, &schema_tasks, &now);
+		write_names(writer, now);
 	if (is_keyframe(writer) || !sql_table_rows_equal(&schema_states, &now, &before))
-		write_row(writer, &schema_states, &now);
+		sql_table_write(writer->database, &schema_states, &now);
 }
 
 static void write_counts(struct interval_writer *writer, const struct row *row, const struct row *old, uint64_t process,
@@ -73,14 +69,14 @@ static void write_counts(struct interval_writer *writer, const struct row *row, 
 		/* The unknown count of a task that ran gets a row too, so that a query does not take it for 0. */
 		if (!stored_count_equals(stored.value, stored_count_when_idle(total)) ||
 		    (has_run && count.state != VALUE_EXACT)) {
-			write_row(writer, &schema_counts, &stored);
+			sql_table_write(writer->database, &schema_counts, &stored);
 			if (count.state != VALUE_EXACT && count.counted_ns + count.missed_ns > 0)
-				write_row(writer, &schema_times, &stored);
+				sql_table_write(writer->database, &schema_times, &stored);
 			is_active = true;
 		}
 		if (!stored_count_equals(total, stored_count_next_total(total_before, stored.value))) {
 			stored.value = total;
-			write_row(writer, &schema_totals, &stored);
+			sql_table_write(writer->database, &schema_totals, &stored);
 		}
 	}
 	if (is_active)
@@ -89,8 +85,8 @@ static void write_counts(struct interval_writer *writer, const struct row *row, 
 
 static void write_removal(struct interval_writer *writer, const struct row *row)
 {
-	write_row(writer, &schema_states,
-	          &(struct task_row){ writer->current.id, .task.serial = row->task.serial, .life = LIFE_GONE });
+	sql_table_write(writer->database, &schema_states,
+	                &(struct task_row){ writer->current.id, .task.serial = row->task.serial, .life = LIFE_GONE });
 }
 
 /* `process` is the serial of the rows' process, or 0 for processes. Removing a process removes its threads too. */
@@ -153,14 +149,15 @@ static void write_quotas(struct interval_writer *writer, const struct cgroup_lim
 		struct cgroup_limit old = cgroup_limits_find(before, limit->path);
 
 		if (!old.path || !cgroup_limit_equals(limit, &old))
-			write_row(writer, &schema_quotas, &(struct quota_row){ writer->current.id, place++, *limit });
+			sql_table_write(writer->database, &schema_quotas,
+			                &(struct quota_row){ writer->current.id, place++, *limit });
 	}
 	for (size_t i = 0; i < before->limited.count; i++) {
 		const char *path = before->limited.items[i].path;
 
 		if (!cgroup_limits_find(now, path).path)
-			write_row(writer, &schema_quotas,
-			          &(struct quota_row){ writer->current.id, place++, .limit.path = path });
+			sql_table_write(writer->database, &schema_quotas,
+			                &(struct quota_row){ writer->current.id, place++, .limit.path = path });
 	}
 }
 
@@ -178,18 +175,22 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 	snapshot_copy_header(&current->snapshot, snapshot);
 	if (has_new_list)
 		current->list = event_writer_add(writer->database, snapshot->events, snapshot);
-	if (has_new_list ||
-	    writer->rows > max_u64(MIN_ROWS_BETWEEN_KEYFRAMES, ROWS_PER_KEYFRAME_ROW * writer->keyframe_rows)) {
+	if (has_new_list || schema_keyframe_is_due(writer->rows, writer->keyframe_rows)) {
 		current->keyframe = current->id;
 		writer->rows = 0;
 	}
+	uint64_t rows_before = writer->database->rows_written;
+
 	write_snapshot(writer, snapshot);
 	write_quotas(writer, &snapshot->cgroups);
-	writer->rows += wait_writer_add(&writer->waits, writer->database, current->id,
-	                                is_keyframe(writer) ? NULL : last->waits, snapshot->waits);
+	wait_writer_add(&writer->waits, writer->database, current->id, is_keyframe(writer) ? NULL : last->waits,
+	                snapshot->waits);
+	writer->rows += writer->database->rows_written - rows_before;
 	if (is_keyframe(writer))
 		writer->keyframe_rows = writer->rows;
 	stored_machine_write(writer->database, current->id, &snapshot->machine);
+	pack_write(writer->database, PACK_OF_INTERVAL, current->id);
+	current->cpu_percent = strip_piece_of(snapshot).peak_cpu_percent;
 	current->details_checksum = sql_table_take_checksum(writer->database);
 	sql_table_write(writer->database, &schema_intervals, current);
 	snapshot_release(writer->last);

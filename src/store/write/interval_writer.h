@@ -10,9 +10,10 @@ struct row_keys {
 	ARRAY(struct row_key) keys;
 };
 
-/* Set the database, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct interval_writer {
 	struct database *database;
+	bool omits_arguments; /* Only the first word of a command line is written. */
 	struct snapshot *last; /* Retained: the snapshot that was written last. */
 	struct interval_row current; /* The row of `last` in the table `intervals`. */
 	/*

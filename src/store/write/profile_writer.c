@@ -17,16 +17,6 @@ static void write_sampling(struct database *database, const struct sampling *sam
 	event_list_release(events);
 }
 
-static bool is_same_symbol(const struct symbol *a, const struct symbol *b)
-{
-	return a->name == b->name && a->module == b->module && a->pid == b->pid && a->tid == b->tid;
-}
-
-static bool is_same_frame(const struct frame *a, const struct frame *b)
-{
-	return a->symbol == b->symbol && a->file == b->file && a->line == b->line && a->inlined_into == b->inlined_into;
-}
-
 /* Writes the modules, symbols and frames that are new or changed: a remark, a name or a line can come late. */
 static void write_names(struct database *database, struct profile_item_row row, const struct profile *profile,
                         const struct profile *last)
@@ -39,13 +29,13 @@ static void write_names(struct database *database, struct profile_item_row row, 
 	}
 	for (row.id = 1; row.id < profile->symbols.count; row.id++) {
 		row.symbol = profile->symbols.items[row.id];
-		if (row.id >= last->symbols.count || !is_same_symbol(&row.symbol, &last->symbols.items[row.id]))
+		if (row.id >= last->symbols.count || !profile_symbol_equals(&row.symbol, &last->symbols.items[row.id]))
 			sql_table_write(database, &schema_symbols, &row);
 	}
 	for (row.id = 1; row.id < profile->frames.count; row.id++) {
 		const struct frame *frame = &profile->frames.items[row.id];
 
-		if (row.id < last->frames.count && is_same_frame(frame, &last->frames.items[row.id]))
+		if (row.id < last->frames.count && profile_frame_equals(frame, &last->frames.items[row.id]))
 			continue;
 		row.frame = *frame;
 		row.outermost = (uint32_t)(profile_outermost(profile, frame) - profile->frames.items);

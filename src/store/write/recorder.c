@@ -9,7 +9,6 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 #include "src/store/write/update_queue.h"
-#include "src/store/write/writer.h"
 
 enum {
 	MAX_UNWRITTEN_BYTES = 64 << 20
@@ -19,10 +18,11 @@ enum {
 static const uint64_t commit_period_ns = 500 * NS_PER_MS;
 static const uint64_t close_timeout_ns = 30 * NS_PER_SECOND;
 
-/* Something for the recorder's thread to write: an update or a metric. UPDATE_END is the last job. */
+/* Something for the recorder's thread to write: an update, a metric or a finding. UPDATE_END is the last job. */
 struct write_job {
 	struct update *update;
 	struct metric_definition *definition;
+	struct logged_finding *finding;
 	uint64_t received_ns;
 	size_t bytes;
 };
@@ -37,8 +37,8 @@ struct recorder {
 	struct update_queue *queue; /* For the front end. */
 	atomic_size_t unwritten_bytes;
 	atomic_uint_least64_t dropped, unreported; /* Updates lost to a slow disk: all, and since the last notice. */
-	atomic_bool has_failed; /* The file is closed, and its failure no longer changes. */
-	struct writer writer;
+	atomic_bool has_failed; /* The sink is closed, and its failure no longer changes. */
+	struct sink *sink;
 };
 
 static void post_job(struct recorder *recorder, struct write_job job)
@@ -48,19 +48,25 @@ static void post_job(struct recorder *recorder, struct write_job job)
 	mailbox_post(recorder->jobs, alloc_copy(&job, sizeof job));
 }
 
-static struct update *new_message(enum update_kind kind, const char *message)
-{
-	return alloc_copy(&(struct update){ kind, .message = alloc_string(message) }, sizeof(struct update));
-}
-
 void recorder_add_notice(struct recorder *recorder, const char *notice)
 {
-	post_job(recorder, (struct write_job){ .update = new_message(UPDATE_NOTICE, notice) });
+	post_job(recorder, (struct write_job){ .update = source_new_message(UPDATE_NOTICE, notice) });
 }
 
 void recorder_add_metric(struct recorder *recorder, const struct metric_definition *definition)
 {
 	post_job(recorder, (struct write_job){ .definition = alloc_copy(definition, sizeof *definition) });
+}
+
+void recorder_add_finding(struct recorder *recorder, const struct logged_finding *finding)
+{
+	if (!recorder->has_failed)
+		post_job(recorder, (struct write_job){ .finding = alloc_copy(finding, sizeof *finding) });
+}
+
+unsigned recorder_segments(const struct recorder *recorder)
+{
+	return recorder->sink->segments;
 }
 
 static void record_gap(struct recorder *recorder)
@@ -121,6 +127,7 @@ static void free_job(struct write_job *job)
 	if (job->update)
 		source_free_update(job->update);
 	free(job->definition);
+	free(job->finding);
 	free(job);
 }
 
@@ -129,23 +136,21 @@ static bool run_job(struct recorder *recorder, struct write_job *job)
 {
 	bool is_last = job->update && job->update->kind == UPDATE_END;
 
-	if (job->update)
-		writer_add_update(&recorder->writer, job->update, job->received_ns);
-	else
-		writer_add_metric(&recorder->writer, job->definition);
+	recorder->sink->write(recorder->sink,
+	                      &(struct write_item){ job->update, job->definition, job->finding, job->received_ns });
 	recorder->unwritten_bytes -= job->bytes;
 	free_job(job);
 	return !is_last;
 }
 
 /* Returns when it is due again. */
-static uint64_t maintain_file(struct recorder *recorder)
+static uint64_t maintain_sink(struct recorder *recorder)
 {
 	struct error notice = { 0 };
-	uint64_t due_ns = db_file_maintain(&recorder->writer.file, &notice);
+	uint64_t due_ns = recorder->sink->maintain(recorder->sink, &notice);
 
 	if (*notice.message)
-		update_queue_post(recorder->queue, new_message(UPDATE_NOTICE, notice.message));
+		update_queue_post(recorder->queue, source_new_message(UPDATE_NOTICE, notice.message));
 	return due_ns;
 }
 
@@ -153,8 +158,8 @@ static uint64_t maintain_file(struct recorder *recorder)
 static void fail(struct recorder *recorder)
 {
 	recorder->has_failed = true;
-	writer_close(&recorder->writer);
-	update_queue_post(recorder->queue, new_message(UPDATE_FAILURE, recorder->writer.file.database.failure.message));
+	recorder->sink->close(recorder->sink, false);
+	update_queue_post(recorder->queue, source_new_message(UPDATE_FAILURE, recorder->sink->failure.message));
 }
 
 /* NULL if no job has come by the deadline. */
@@ -166,35 +171,38 @@ static struct write_job *await_job(struct recorder *recorder, uint64_t deadline_
 	return poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->jobs) : NULL;
 }
 
+static bool is_sound(const struct sink *sink)
+{
+	return !*sink->failure.message;
+}
+
 static void *run_jobs(void *argument)
 {
 	struct recorder *recorder = argument;
-	struct database *database = &recorder->writer.file.database;
+	struct sink *sink = recorder->sink;
 	uint64_t commit_ns = 0;
 	uint64_t maintenance_ns = 0;
 	bool is_in_transaction = false;
 
 	pthread_setname_np(pthread_self(), "pfmtop-record");
-	for (bool is_running = true; is_running && database_ok(database);) {
+	for (bool is_running = true; is_running && is_sound(sink);) {
 		struct write_job *job =
 			await_job(recorder, is_in_transaction ? min_u64(commit_ns, maintenance_ns) : maintenance_ns);
 
-		if (job && !is_in_transaction)
-			db_file_begin(&recorder->writer.file);
 		is_in_transaction |= job != NULL;
 		is_running = !job || run_job(recorder, job);
-		if (is_in_transaction && is_running && database_ok(database) &&
+		if (is_in_transaction && is_running && is_sound(sink) &&
 		    clock_now() < min_u64(commit_ns, maintenance_ns))
 			continue;
 		if (is_in_transaction) {
 			commit_ns = clock_now() + commit_period_ns;
-			db_file_commit(&recorder->writer.file);
+			sink->commit(sink);
 			is_in_transaction = false;
 		}
-		maintenance_ns = maintain_file(recorder);
+		maintenance_ns = maintain_sink(recorder);
 	}
-	if (database_ok(database))
-		writer_close(&recorder->writer);
+	if (is_sound(sink))
+		sink->close(sink, false);
 	else
 		fail(recorder);
 	return NULL;
@@ -206,6 +214,7 @@ static void free_recorder(struct recorder *recorder)
 		free_job(job);
 	mailbox_destroy(recorder->jobs);
 	update_queue_destroy(recorder->queue);
+	free(recorder->sink);
 	free(recorder);
 }
 
@@ -213,22 +222,23 @@ void recorder_abandon(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	db_file_delete(&recorder->writer.file);
-	writer_close(&recorder->writer);
+	recorder->sink->close(recorder->sink, true);
 	free_recorder(recorder);
 }
 
-struct recorder *recorder_create(const char *path, const struct recorded_settings *run, struct error *err)
+struct recorder *recorder_create(const struct sink_setup *setup, struct error *err)
 {
+	struct sink *sink = (retention_is_bounded(&setup->retention) ? folder_sink_open : file_sink_open)(setup, err);
+
+	if (!sink)
+		return NULL;
 	struct recorder *recorder = alloc_zeroed(1, sizeof *recorder);
 
+	recorder->sink = sink;
 	recorder->listener.receive = receive_update;
-	if (writer_open(&recorder->writer, path, run) && (recorder->jobs = mailbox_create()) &&
-	    (recorder->queue = update_queue_create()))
+	if ((recorder->jobs = mailbox_create()) && (recorder->queue = update_queue_create()))
 		return recorder;
-	*err = recorder->writer.file.database.failure;
-	if (!*err->message)
-		error_set(err, "no descriptor is left for recording; raise ulimit -n");
+	error_set(err, "no descriptor is left for recording; raise ulimit -n");
 	recorder_abandon(recorder);
 	return NULL;
 }
@@ -265,8 +275,8 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 
 	recorder->has_thread = !failure;
 	if (failure) {
-		error_set(&recorder->writer.file.database.failure,
-		          "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
+		error_set(&recorder->sink->failure, "cannot start the thread that records (%s); raise ulimit -u",
+		          strerror(failure));
 		fail(recorder);
 	}
 	recorder->live = source;
@@ -280,7 +290,7 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 bool recorder_close(struct recorder *recorder, const struct outcome *outcome, struct error *err)
 {
 	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + close_timeout_ns);
-	const struct database *database = &recorder->writer.file.database;
+	const struct sink *sink = recorder->sink;
 	struct update end = { UPDATE_END, .outcome = *outcome };
 
 	record_gap(recorder);
@@ -288,20 +298,13 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 	if (recorder->has_thread && pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
 		return error_set(err,
 		                 "the end of the run is not in %s, as its disk does not answer; record on another one",
-		                 database->name);
-	bool is_complete = database_ok(database) && recorder->dropped == 0;
+		                 sink->name);
+	bool is_complete = is_sound(sink) && !sink->has_gaps && recorder->dropped == 0;
 
-	*err = (struct error){ 0 };
-	if (recorder->writer.file.log_is_ahead)
-		error_set(err,
-		          "a query has kept the end of the recording in %s-wal; copy both files, or once it is done "
-		          "run: sqlite3 FILE 'PRAGMA journal_mode = DELETE'",
-		          database->name);
-	if (!database_ok(database))
-		*err = database->failure;
-	else if (!is_complete)
+	*err = is_sound(sink) ? sink->remark : sink->failure;
+	if (is_sound(sink) && recorder->dropped)
 		error_set(err, "%s has gaps, as its disk was too slow; record on a faster one, or measure less",
-		          database->name);
+		          sink->name);
 	free_recorder(recorder);
 	return is_complete;
 }

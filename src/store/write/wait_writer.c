@@ -3,14 +3,8 @@
 struct wait_pass {
 	struct wait_writer *writer;
 	struct database *database;
-	uint64_t interval, rows;
+	uint64_t interval;
 };
-
-static void write_row(struct wait_pass *pass, const struct sql_table *table, const void *row)
-{
-	sql_table_write(pass->database, table, row);
-	pass->rows++;
-}
 
 /* These two return the id, and write what has none yet. They return 0 for NULL. */
 static uint32_t write_stack(struct wait_pass *pass, const struct wait_stack *stack)
@@ -22,9 +16,9 @@ static uint32_t write_stack(struct wait_pass *pass, const struct wait_stack *sta
 		return id;
 	id = key_map_add(&writer->stacks, stack->hash, ++writer->last_id);
 	for (size_t depth = 0; depth < stack->depth; depth++)
-		write_row(pass, &schema_wait_frames,
-		          &(struct wait_place_row){ pass->interval, .stack = id, depth, stack->frames[depth],
-		                                    .is_own = (int)depth == stack->own_frame });
+		sql_table_write(pass->database, &schema_wait_frames,
+		                &(struct wait_place_row){ pass->interval, .stack = id, depth, stack->frames[depth],
+		                                          .is_own = (int)depth == stack->own_frame });
 	return id;
 }
 
@@ -39,7 +33,7 @@ static uint32_t write_wait(struct wait_pass *pass, const struct wait *wait)
 		                      .doing = write_wait(pass, wait->culprit.doing) };
 
 	row.id = key_map_add(&writer->waits, wait->hash, ++writer->last_id);
-	write_row(pass, &schema_wait_places, &row);
+	sql_table_write(pass->database, &schema_wait_places, &row);
 	return (uint32_t)row.id;
 }
 
@@ -48,28 +42,28 @@ static void write_thread(void *context, uint64_t serial, const struct thread_wai
 	struct wait_pass *pass = context;
 
 	if (!thread)
-		write_row(pass, &schema_wait_shares, &(struct wait_share_row){ pass->interval, .task = serial });
+		sql_table_write(pass->database, &schema_wait_shares,
+		                &(struct wait_share_row){ pass->interval, .task = serial });
 	for (size_t place = 0; thread && place < thread->count; place++) {
 		const struct wait_share *share = &thread->shares[place];
 
-		write_row(pass, &schema_wait_shares,
-		          &(struct wait_share_row){ pass->interval, serial, place, write_wait(pass, share->wait),
-		                                    share->share, share->readings, thread->basis });
+		sql_table_write(pass->database, &schema_wait_shares,
+		                &(struct wait_share_row){ pass->interval, serial, place, write_wait(pass, share->wait),
+		                                          share->share, share->readings, thread->basis });
 	}
 }
 
-uint64_t wait_writer_add(struct wait_writer *writer, struct database *database, uint64_t interval,
-                         const struct waits *before, const struct waits *waits)
+void wait_writer_add(struct wait_writer *writer, struct database *database, uint64_t interval,
+                     const struct waits *before, const struct waits *waits)
 {
-	struct wait_pass pass = { writer, database, .interval = interval };
+	struct wait_pass pass = { writer, database, interval };
 
 	if (!before)
 		wait_writer_free(writer);
 	if (waits && (!before || before->request.id != waits->request.id || before->refusal != waits->refusal))
-		write_row(&pass, &schema_wait_requests,
-		          &(struct wait_request_row){ interval, waits->request, waits->refusal });
+		sql_table_write(database, &schema_wait_requests,
+		                &(struct wait_request_row){ interval, waits->request, waits->refusal });
 	waits_each_change(before, waits, write_thread, &pass);
-	return pass.rows;
 }
 
 void wait_writer_free(struct wait_writer *writer)

@@ -10,7 +10,7 @@ struct wait_writer {
 	uint32_t last_id;
 };
 
-/* `before` is NULL in a keyframe, and `waits` if there are none. Returns how many rows it has written. */
-uint64_t wait_writer_add(struct wait_writer *writer, struct database *database, uint64_t interval,
-                         const struct waits *before, const struct waits *waits);
+/* `before` is NULL in a keyframe, and `waits` if there are none. */
+void wait_writer_add(struct wait_writer *writer, struct database *database, uint64_t interval,
+                     const struct waits *before, const struct waits *waits);
 void wait_writer_free(struct wait_writer *writer);

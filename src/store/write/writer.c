@@ -3,14 +3,20 @@
 #include "src/base/text.h"
 #include "src/store/write/profile_writer.h"
 
-bool writer_open(struct writer *writer, const char *path, const struct recorded_settings *run)
+bool writer_open(struct writer *writer, const char *path, const struct recorded_settings *run,
+                 const struct writer_options *options)
 {
 	struct database *database = &writer->file.database;
 
-	*writer = (struct writer){ .intervals.database = database, .calls.database = database };
-	if (!db_file_create(&writer->file, path, SCHEMA_FORMAT))
+	*writer = (struct writer){ .intervals = { database, .omits_arguments = options->omits_arguments },
+		                   .calls = { database, options->call_request_shift,
+		                              .details.omits_arguments = options->omits_arguments } };
+	if (!db_file_create(&writer->file, path, SCHEMA_FORMAT, options->is_segment))
 		return false;
+	database->renumbering = options->renumbering;
 	db_file_begin(&writer->file);
+	if (options->is_segment)
+		pack_enable(database);
 	schema_create(database);
 	sql_table_write(database, &schema_run, &(struct run_row){ 1, *run });
 	db_file_commit(&writer->file);
@@ -23,6 +29,7 @@ void writer_close(struct writer *writer)
 	interval_writer_free(&writer->intervals);
 	profile_release(writer->profile);
 	call_writer_free(&writer->calls);
+	pack_disable(&writer->file.database);
 	db_file_close(&writer->file);
 }
 
@@ -41,12 +48,12 @@ static bool add_details(struct writer *writer, const struct update *update, stru
 	} else if (update->call_stats) {
 		entry->kind = ENTRY_CALL_STATS;
 		entry->ns = update->call_stats->end_ns;
-		entry->request = update->call_stats->request.id;
-		call_writer_add_stats(&writer->calls, entry->id, update->call_stats);
+		entry->request = update->call_stats->request.id + writer->calls.request_shift;
+		entry->keyframe = call_writer_add_stats(&writer->calls, entry->id, update->call_stats);
 	} else if (update->calls && writer->calls.last) {
 		entry->kind = ENTRY_CALLS;
 		entry->ns = update->calls->end_ns;
-		entry->request = writer->calls.last->request.id;
+		entry->request = writer->calls.last->request.id + writer->calls.request_shift;
 		call_writer_add_calls(&writer->calls, entry->id, update->calls);
 	} else if (update->code) {
 		entry->kind = ENTRY_CODE;
@@ -63,9 +70,9 @@ static bool add_details(struct writer *writer, const struct update *update, stru
 	return true;
 }
 
-void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns)
+static void add_update(struct writer *writer, const struct update *update, uint64_t received_ns)
 {
-	if (update->kind == UPDATE_END && !update->outcome.is_unknown)
+	if (update->kind == UPDATE_END)
 		sql_table_write(
 			&writer->file.database, &schema_ending,
 			&(struct ending_row){ 1, writer->intervals.current.id, writer->entries, update->outcome });
@@ -77,13 +84,28 @@ void writer_add_update(struct writer *writer, const struct update *update, uint6
 
 	if (!add_details(writer, update, &entry))
 		return;
+	pack_write(&writer->file.database, PACK_OF_ENTRY, entry.id);
 	entry.details_checksum = sql_table_take_checksum(&writer->file.database);
 	sql_table_write(&writer->file.database, &schema_entries, &entry);
 	writer->entries++;
 }
 
-void writer_add_metric(struct writer *writer, const struct metric_definition *definition)
+static void replace_finding(struct database *database, const struct logged_finding *finding)
 {
-	sql_table_write(&writer->file.database, &schema_metrics,
-	                &(struct metric_row){ ++writer->metrics, *definition });
+	sql_table_delete(database, &schema_findings, finding->id);
+	sql_table_write(database, &schema_findings, finding);
+}
+
+void writer_add(struct writer *writer, const struct write_item *item)
+{
+	struct database *database = &writer->file.database;
+
+	db_file_begin(&writer->file);
+	if (item->update)
+		add_update(writer, item->update, item->received_ns);
+	else if (item->finding)
+		replace_finding(database, item->finding);
+	else
+		sql_table_write(database, &schema_metrics,
+		                &(struct metric_row){ ++writer->metrics, *item->definition });
 }

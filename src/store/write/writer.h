@@ -1,12 +1,28 @@
 /*
- * Writes the updates of a run into a recording, in order and in the newest format. It blocks on the disk, so the
- * recorder runs it on a thread of its own. Failures are kept in the file's database.
+ * Writes a run into one file, in order and in the newest format. It blocks on the disk, so the recorder runs it on a
+ * thread of its own. Failures are kept in the file's database.
  */
 #pragma once
 
 #include "src/store/write/call_writer.h"
 #include "src/store/write/db_file.h"
 #include "src/store/write/interval_writer.h"
+
+struct writer_options {
+	bool omits_arguments; /* Of commands and of calls. */
+	/* The rest is for a segment of a flight recorder. */
+	bool is_segment;
+	const struct renumbering *renumbering; /* It must outlive the writer. */
+	unsigned call_request_shift; /* Is added to the ids of call requests. */
+};
+
+/* One of the three pointers is set. */
+struct write_item {
+	const struct update *update;
+	const struct metric_definition *definition;
+	const struct logged_finding *finding;
+	uint64_t received_ns;
+};
 
 struct writer {
 	struct db_file file;
@@ -17,9 +33,9 @@ struct writer {
 };
 
 /* Creates the file and its tables. The writer must not move. Close it even after a failure. */
-bool writer_open(struct writer *writer, const char *path, const struct recorded_settings *run);
+bool writer_open(struct writer *writer, const char *path, const struct recorded_settings *run,
+                 const struct writer_options *options);
 void writer_close(struct writer *writer);
 
-/* Call these between db_file_begin() and db_file_commit(). UPDATE_END marks the recording as complete. */
-void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns);
-void writer_add_metric(struct writer *writer, const struct metric_definition *definition);
+/* Begins a transaction if need be, which db_file_commit() ends. UPDATE_END marks the recording as complete. */
+void writer_add(struct writer *writer, const struct write_item *item);

@@ -1,0 +1,241 @@
+#include "src/store/read/narrowing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/text.h"
+
+/* The cgroup may be given as in /proc/PID/cgroup, or as a folder in /sys/fs/cgroup. */
+static bool is_in_cgroup(const char *path, const char *wanted)
+{
+	const char *rest = text_after(wanted, "0::") ? text_after(wanted, "0::") : text_after(wanted, "/sys/fs/cgroup");
+
+	wanted = rest ? rest : wanted;
+	wanted += strspn(wanted, "/");
+	size_t length = strlen(wanted);
+
+	while (length > 0 && wanted[length - 1] == '/')
+		length--;
+	return path && *path == '/' && strncmp(path + 1, wanted, length) == 0 &&
+	       (length == 0 || !path[1 + length] || path[1 + length] == '/');
+}
+
+/* A user is known by the name that the recording has, which this machine may lack, or by the number. */
+static bool is_of_user(const struct process_info *info, const char *user, const char *wanted)
+{
+	char *end = NULL;
+
+	return *user &&
+	       (strcmp(user, wanted) == 0 || (strtoull(wanted, &end, 10) == info->uid && end > wanted && !*end));
+}
+
+static bool matches(const struct target *target, const struct task *task, const struct process_info *info,
+                    const char *user, const char *cgroup)
+{
+	if (target->kind == TARGET_USER)
+		return is_of_user(info, user, target->user);
+	if (target->kind == TARGET_CGROUP)
+		return is_in_cgroup(cgroup, target->cgroup);
+	for (size_t i = 0; i < target->ids.count; i++)
+		if (target->ids.ids[i] == task->pid)
+			return true;
+	return target_has_name(target, task->name);
+}
+
+/* The change that holds in this interval; before the first, that one. NULL for an unknown id. */
+static const struct membership *find_change(const struct narrowing *narrowing, pid_t pid, uint64_t interval)
+{
+	uint32_t position = key_map_find(&narrowing->by_pid, (uint64_t)pid);
+	const struct membership *change =
+		position ? &narrowing->changes.items[narrowing->latest.items[position - 1] - 1] : NULL;
+
+	while (change && change->interval > interval && change->earlier)
+		change = &narrowing->changes.items[change->earlier - 1];
+	return change;
+}
+
+static void add_change(struct narrowing *narrowing, const struct task_row *row, uint64_t run_begin_ns)
+{
+	const struct membership *before = find_change(narrowing, row->task.pid, UINT64_MAX);
+	const struct membership *parent = find_change(narrowing, row->info.ppid, row->interval);
+	bool is_known = before && before->serial == row->task.serial;
+	struct membership change = { row->interval, row->task.serial, .is_child = is_known && before->is_child };
+	uint32_t position = key_map_find(&narrowing->by_pid, (uint64_t)row->task.pid);
+
+	if (narrowing->target->kind == TARGET_PROCESSES && !is_known)
+		change.is_child = parent && parent->is_member && row->task.since_ns > run_begin_ns;
+	change.is_member =
+		change.is_child || matches(narrowing->target, &row->task, &row->info, row->user, row->cgroup);
+	if (!position) {
+		ARRAY_PUSH(&narrowing->latest, 0);
+		position = key_map_add(&narrowing->by_pid, (uint64_t)row->task.pid, narrowing->latest.count);
+	}
+	change.earlier = narrowing->latest.items[position - 1];
+	ARRAY_PUSH(&narrowing->changes, change);
+	narrowing->latest.items[position - 1] = (uint32_t)narrowing->changes.count;
+}
+
+/* Reads the names of all processes that have come since the last time, unless those of this interval are known. */
+static void read_changes(struct narrowing *narrowing, uint64_t interval)
+{
+	struct database *database = narrowing->database;
+
+	if (interval <= narrowing->known_intervals)
+		return;
+	double last = database_number(database, "SELECT max(id) FROM intervals", 0);
+	struct event_row first_event = { 0 };
+
+	if (!(last > (double)narrowing->known_intervals && last < 0x1p53))
+		return;
+	sql_table_first(sql_table_select(database, &schema_events, "counted_since_ns ORDER BY list, slot", 0, 0),
+	                &first_event);
+	struct sql_query query =
+		sql_table_select(database, &schema_tasks,
+	                         "kind = 'process' AND interval > ?1 AND interval <= ?2 ORDER BY interval, task",
+	                         narrowing->known_intervals, (uint64_t)last);
+
+	for (struct task_row row = { .info.ppid = PPID_UNKNOWN }; sql_table_next(&query, &row);)
+		add_change(narrowing, &row, first_event.counted_since_ns);
+	narrowing->known_intervals = (uint64_t)last;
+}
+
+bool narrowing_ever_has(struct narrowing *narrowing, pid_t pid)
+{
+	read_changes(narrowing, UINT64_MAX);
+	for (const struct membership *change = find_change(narrowing, pid, UINT64_MAX); change;
+	     change = change->earlier ? &narrowing->changes.items[change->earlier - 1] : NULL)
+		if (change->is_member)
+			return true;
+	return false;
+}
+
+/* A row that is no process, such as a sum of exited ones, goes with the process that it is of, or else by its names. */
+static bool has_row(const struct narrowing *narrowing, const struct row *row, uint64_t interval)
+{
+	const struct membership *change = find_change(narrowing, row->task.pid, interval);
+
+	/* An exited process is listed for a while, during which another may get its id. */
+	while (change && row->task.kind == ROW_PROCESS && change->serial != row->task.serial && change->earlier)
+		change = &narrowing->changes.items[change->earlier - 1];
+	return change ? change->is_member
+	              : matches(narrowing->target, &row->task, row->process, row->process->user, row->process->cgroup);
+}
+
+static void add_row(struct snapshot *narrow, const struct snapshot *whole, struct row *process)
+{
+	struct cgroup_limit limit = cgroup_limits_find(&whole->cgroups, process->process->cgroup);
+
+	vector_push(&narrow->processes, row_retain(process));
+	if (process->task.life == ROW_LIVE) {
+		narrow->threads += process->process->threads;
+		narrow->threads_counted += process->process->threads_counted;
+	}
+	if (limit.path)
+		cgroup_limits_put(&narrow->cgroups, &limit);
+	VECTOR_EACH (const struct row, thread, &process->process->rows) {
+		narrow->overhead.spared += thread->task.is_spared && thread->task.life == ROW_LIVE;
+		if (whole->waits)
+			waits_put(&narrow->waits, thread->task.serial,
+			          (struct thread_waits *)waits_find(whole->waits, thread->task.serial));
+	}
+}
+
+/* The waits begin as those of the last snapshot, so that the two share what has not changed. */
+static void begin_waits(struct snapshot *narrow, const struct snapshot *last, const struct waits *whole)
+{
+	waits_release(narrow->waits);
+	narrow->waits = whole && last ? waits_retain(last->waits) : NULL;
+	if (!whole || (narrow->waits && narrow->waits->request.id == whole->request.id &&
+	               narrow->waits->refusal == whole->refusal))
+		return;
+	struct waits *waits = waits_edit(&narrow->waits);
+
+	waits->request = whole->request;
+	shared_text_release(waits->refusal);
+	waits->refusal = shared_text_retain(whole->refusal);
+}
+
+static void drop_waits_of_the_gone(struct snapshot *narrow, const struct snapshot *last)
+{
+	VECTOR_EACH (const struct row, process, &last->processes)
+		VECTOR_EACH (const struct row, thread, &process->process->rows)
+			if (!snapshot_find(narrow, (struct row_key){ process->task.serial, thread->task.serial }))
+				waits_put(&narrow->waits, thread->task.serial, NULL);
+}
+
+struct snapshot *narrowing_apply_snapshot(struct narrowing *narrowing, struct narrowed *last,
+                                          const struct snapshot *snapshot)
+{
+	struct snapshot *narrow = snapshot_create(snapshot->events);
+
+	read_changes(narrowing, snapshot->number);
+	snapshot_copy_header(narrow, snapshot);
+	narrow->threads = narrow->threads_counted = narrow->overhead.spared = 0;
+	narrow->complete_sums = 0;
+	cgroup_limits_free(&narrow->cgroups);
+	narrow->cgroups = (struct cgroup_limits){ .is_known = snapshot->cgroups.is_known };
+	begin_waits(narrow, last->snapshot, snapshot->waits);
+	VECTOR_EACH (struct row, process, &snapshot->processes)
+		if (has_row(narrowing, process, snapshot->number))
+			add_row(narrow, snapshot, process);
+	if (last->snapshot && narrow->waits)
+		drop_waits_of_the_gone(narrow, last->snapshot);
+	snapshot_release(last->snapshot);
+	last->snapshot = snapshot_retain(narrow);
+	return narrow;
+}
+
+struct sample_moment {
+	const struct narrowing *narrowing;
+	uint64_t interval;
+};
+
+/* Of a process that was too short for a row, only the name is known. */
+static bool has_thread(void *context, const struct profile *profile, const struct symbol *thread)
+{
+	const struct sample_moment *moment = context;
+	const struct membership *change = find_change(moment->narrowing, thread->pid, moment->interval);
+
+	return change ? change->is_member
+	              : target_has_name(moment->narrowing->target, profile->modules.items[thread->module].name);
+}
+
+void narrowing_apply_profile(struct narrowing *narrowing, struct narrowed *last, const struct profile *profile,
+                             uint64_t interval)
+{
+	struct sample_moment moment = { narrowing, interval };
+	bool goes_on = last->whole_profile && last->whole_profile->names == profile->names;
+
+	read_changes(narrowing, interval + 1);
+	if (!last->profile || profile_sum_profile(last->profile)->sampling.id != profile->sampling.id) {
+		profile_sum_close(last->profile);
+		last->profile = profile_sum_open(&profile->sampling);
+	}
+	profile_sum_add(last->profile, profile, goes_on ? last->whole_profile : NULL,
+	                &(struct thread_filter){ has_thread, &moment });
+	profile_release(last->whole_profile);
+	last->whole_profile = profile_copy(profile);
+}
+
+void narrowing_rewind(struct narrowed *last)
+{
+	profile_release(last->whole_profile);
+	last->whole_profile = NULL;
+	if (last->profile)
+		profile_sum_zero(last->profile);
+}
+
+void narrowing_clear(struct narrowed *last)
+{
+	snapshot_release(last->snapshot);
+	profile_release(last->whole_profile);
+	profile_sum_close(last->profile);
+	*last = (struct narrowed){ 0 };
+}
+
+void narrowing_free(struct narrowing *narrowing)
+{
+	free(narrowing->changes.items);
+	key_map_free(&narrowing->by_pid);
+	free(narrowing->latest.items);
+}

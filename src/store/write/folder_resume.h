@@ -1,0 +1,15 @@
+/* Finds where a flight recorder's folder has left off, so that a new run can go on from there. */
+#pragma once
+
+#include "src/store/renumbering.h"
+#include "src/store/write/folder_space.h"
+
+struct folder_end {
+	struct segment_name next; /* Without its time. */
+	struct renumbering renumbering; /* Without the tasks that have outlived the restart. */
+	struct snapshot *last; /* Retained: the last snapshot, if it is of this boot; or NULL. */
+};
+
+/* Also completes the segment that a killed run has left, or deletes it if it has no interval. */
+bool folder_resume(struct folder_space *space, const struct recorded_settings *run, struct folder_end *end,
+                   struct error *err);

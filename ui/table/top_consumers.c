@@ -37,6 +37,8 @@ static bool has_stayed_high(const struct history *history, const struct snapshot
 			return false;
 		if (shown->end_ns - snapshot->begin_ns >= least_span_ns)
 			return true;
+		if (!history_leads_on(history, age))
+			return false;
 	}
 	return false;
 }

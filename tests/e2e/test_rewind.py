@@ -81,14 +81,23 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.expect(r"^ \w{3} \d+ [\d:]+ [▁-█]{40,} .* JST$")
         screen.quit()
 
-        screen = self.open_replay(width=160)
-        place = screen.expect(r"REPLAY .*, (\S+ of \S+), (.*) JST;")
-        command = screen.expect(r"Next: pfmtop (replay .* --from \S+\+09:00)$")[1]
+        screen = self.open_replay(width=90)
+        screen.answer("g", "start")
+        screen.expect(r"^ CPU 0-\S+ +.*\^.*!.* \( \) findings\n.* are stuck in a deadlock")
+        marks = screen.expect(r"^ CPU 0-[^!\n]*")
+        screen.mouse(len(marks[0]), marks.string.count("\n", 0, marks.start()))
+        screen.expect(r"^ CPU 0-[^!\n]*findings")
+        screen.answer("g", "start")
+        screen.expect(r"^ CPU 0-.*!")
+        screen.keys(")")
+        screen.expect("finding 1 of 1: deadlock")
+        command = screen.expect(r"Next: pfmtop (replay [^+]* --from\s+\S+\+09:00)$")[1]
+        place = screen.expect(r"(\S+) JST .*\n(?s:.*)REPLAY [^,]*, (\S+ of [\d:]+)")
         screen.quit()
         self.env["TZ"] = "EST5"
         screen = self.open_replay(*shlex.split(command)[2:])
-        screen.expect(place[1])
-        screen.expect(rf":{place[2][-5:]} EST")
+        screen.expect(place[2])
+        screen.expect(rf":{place[1][-5:]} EST")
         screen.quit()
 
     def test_the_baseline_shows_the_change_of_each_thread_also_of_one_that_has_gone(self):

@@ -57,6 +57,7 @@ static void times_of_day_and_durations(void **state)
 	assert_means("12:05am", midnight + 300);
 	assert_means("-90s", midnight - 30);
 	assert_means("+1m", midnight + 120);
+	assert_means("-2d", midnight + 60 - 2 * DAY);
 	assert_means("10m", midnight - 3000);
 	assert_means("1798243207.5", midnight + 7.5);
 	assert_means("@1798243207", midnight + 7);

@@ -112,7 +112,8 @@ class Budget(Opens):
         game = self.ping_pong()
         self.play(game, 1000)
         game.stdout.readline()
-        end = self.run_json("-n", 1, "-d", "10ms", "-p", game.pid).one("end")
+        # It would get a session after five quiet intervals.
+        end = self.run_json("--duration", "10ms", "-d", "1h", "-p", game.pid).one("end")
         self.assertEqual((0, 2, 0), (end["threads_counted"], end["threads_spared"], end["estimated_target_cpu_s"]))
 
     def test_idle_threads_give_up_their_sessions_while_that_costs_a_spared_one(self):

@@ -89,7 +89,7 @@ static bool start_counting(struct counted_process *process, struct session_engin
 	struct task_gaps *gaps = &engine->table->gaps;
 	const struct process_stat stat = process->base.stat;
 	const struct counted_process *parent = id_map_find(&engine->table->processes_by_id, stat.parent);
-	bool is_newborn = counted_thread_is_newborn(context, found->birth_ns, stat.start_ticks);
+	bool is_newborn = counted_thread_is_newborn(engine, found->birth_ns, stat.start_ticks);
 
 	/* A short child's counters are paid for by its parent, so it starts over the budget if the parent is. */
 	process->overhead.is_over =

@@ -77,10 +77,12 @@ static uint64_t latest_birth_ns(uint64_t rounded_ns, const struct task_acct *acc
 	return min_u64(rounded_ns + PROC_TICK_NS, delta_u64(lived_ns, clock_now()));
 }
 
-bool counted_thread_is_newborn(const struct context *context, uint64_t birth_ns, uint64_t start_ticks)
+bool counted_thread_is_newborn(const struct session_engine *engine, uint64_t birth_ns, uint64_t start_ticks)
 {
+	const struct context *context = engine->context;
+
 	/* A start time is rounded down, and a task is not visible until a moment after it. */
-	return !context->awaiting_exec &&
+	return engine->is_open && !context->awaiting_exec &&
 	       (birth_ns ? birth_ns : task_acct_start_ns(start_ticks)) + 2 * PROC_TICK_NS > context->interval_begin_ns;
 }
 
@@ -123,7 +125,7 @@ struct counted_thread *counted_thread_add(struct session_engine *engine, struct 
 		return NULL;
 	/* A second main thread has taken over the id by exec, and its past is counted already. */
 	bool is_newborn =
-		(is_first || !is_main) && counted_thread_is_newborn(context, found->birth_ns, first.status.start_ticks);
+		(is_first || !is_main) && counted_thread_is_newborn(engine, found->birth_ns, first.status.start_ticks);
 
 	if (is_newborn && ++engine->births > MOST_BIRTHS_IN_AN_INTERVAL)
 		return NULL;

@@ -6,8 +6,11 @@
 
 #include "src/collect/sessions/engine_state.h"
 
-/* Whether a task's whole life so far belongs to the present interval. `birth_ns` is 0 if it is not known. */
-bool counted_thread_is_newborn(const struct context *context, uint64_t birth_ns, uint64_t start_ticks);
+/*
+ * Whether a task's whole life so far belongs to the present interval. `birth_ns` is 0 if it is not known. No task that
+ * the engine finds as it opens is newborn, however young.
+ */
+bool counted_thread_is_newborn(const struct session_engine *engine, uint64_t birth_ns, uint64_t start_ticks);
 
 /*
  * Adds a thread to its process and starts counting; NULL if it is gone or exiting. A newborn thread is credited with

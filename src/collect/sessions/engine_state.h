@@ -116,6 +116,7 @@ struct session_engine {
 	struct context *context;
 	struct process_table *table;
 	struct descriptor_pool descriptors;
+	bool is_open; /* The tasks that were there at the start have been added. */
 	unsigned pause_reasons;
 	uint64_t budget_pause_end_ns;
 	uint64_t last_costly_ns; /* When overhead_guard.h last found a process over the budget, or a spared thread. */

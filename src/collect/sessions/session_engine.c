@@ -107,6 +107,7 @@ static struct engine *open_engine(struct context *context, struct process_table 
 	process_table_describe(table, &table->processes);
 	/* Attaching to many threads takes time. Starting afresh gives them all the same beginning. */
 	restart(&engine->base);
+	engine->is_open = true;
 	if (target_includes_descendants(context->target))
 		parts->tree = tree_totals_open(engine, command);
 	parts->machine = machine_totals_open(context->target);

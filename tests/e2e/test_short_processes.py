@@ -32,15 +32,23 @@ class ShortProcesses(Opens):
         own = records.one("thread_total", tid=pid)["counts"]
         self.assertChildren(work, sum(row["cpu_ns"] or 0 for row in totals) - own["task-clock"])
         faults = sum(row["counts"]["page-faults"] or 0 for row in totals) - own["page-faults"]
-        self.assertWithin(work("usage children-faults"), faults, 0.05)
+        self.assertWithin(work("usage children-faults"), faults, 0.01)
         children = records.one("thread_total", pid=pid, name="(exited children)")
-        self.assertGreater(children["cpu_ns"], 250e6)
+        unseen = 100 - (len(totals) - 1)  # The others lived across the end of an interval, and got rows.
+        self.assertGreater(children["cpu_ns"], unseen * 3e6 - 3 * STEP_NS)
         self.assertIsNone(children["counts"]["context-switches"])
         self.assertIn("context-switches", records.one("process_total", pid=pid)["coverage"])
         with sqlite3.connect(self.folder / "run.db") as database:
             recorded, = database.execute("SELECT sum(count) FROM figures WHERE event = 'cpu_ns' AND kind = 'process' "
                                          "AND pid = ?", [pid]).fetchone()
         self.assertEqual(records.one("process_total", pid=pid)["cpu_ns"], recorded)
+
+    def test_their_faults_do_not_wait_for_a_step_of_cpu_time(self):
+        inside, work, pid = self.inside()
+        monitor, ours = self.monitor_inside(inside, *SESSIONS, "-H", "-d", "1h")
+        work("children 1 touch 20")
+        children = monitor.stop(ours).one("thread_total", pid=pid, name="(exited children)")
+        self.assertEqual(work("usage children-faults"), children["counts"]["page-faults"])
 
     def test_the_screen_and_the_series_have_them(self):
         inside, work, _ = self.inside()

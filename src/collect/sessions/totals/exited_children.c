@@ -248,6 +248,8 @@ static bool take_balance(struct counted_process *process, const struct process_t
 		has_exact_amount |=
 			figure_types[figure].kind == FIGURE_KIND_WITH_CHILDREN && reaping->balance[figure] > 0;
 	}
+	/* A tree's totals mark what its rows lack. Elsewhere nothing would tell of faults that wait for CPU time. */
+	has_exact_amount |= !target_includes_descendants(context->target) && reaping->balance[FIGURE_FAULTS] >= 1;
 	/* CPU time below one step may be only the rounding, in either direction, so it stays in the balance. */
 	double kept_ns = cpu_ns < step_ns ? fmax(cpu_ns, -2 * step_ns) : 0;
 

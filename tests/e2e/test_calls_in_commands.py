@@ -1,9 +1,10 @@
 """`pfmtop calls` on a started command: no call is missed at its start, and ptrace does not disturb it."""
 import os
+import signal
 import subprocess
 import time
 
-from harness import EXPECTED_SKIP, NOBODY, children_of, state_of, variants, wait_until
+from harness import EXPECTED_SKIP, NOBODY, PATIENCE, Records, children_of, state_of, variants, wait_until
 from call_helpers import Probes
 from test_old_kernel import OldKernel
 
@@ -95,8 +96,17 @@ class Untraced(Probes):
         monitor.resume()
         self.assertTotal(self.balanced(monitor.wait()), measured=40)
 
+    def test_a_shell_that_waits_only_for_us_is_still_followed(self):
+        self.need_counters()
+        process = self.spawn([*self.as_user, self.pfmtop, "--format", "json", "calls", "tiny", "--", "sh", "-c",
+                              f"kill -STOP $PPID; exec {self.called} repeat 5"])
+        wait_until(lambda: state_of(process.pid) == "T")
+        time.sleep(0.6)  # Longer than a launcher may sleep.
+        process.send_signal(signal.SIGCONT)
+        self.assertTotal(Records.parse(process.communicate(timeout=PATIENCE)[0]), measured=5)
+
     def test_a_shell_that_goes_on_is_let_go(self):
-        script = "until grep -q 'TracerPid:.0$' /proc/$$/status; do sleep 0.1; done; echo free"
+        script = "until grep -q 'TracerPid:.0$' /proc/$$/status; do sleep 0.3; done; echo free"
         self.assertIn("it is not in", self.refusal("nowhere", "--", "sh", "-c", script))
 
 

@@ -24,7 +24,7 @@ static const char *const launchers[] = { "bash",  "chrt",    "dash",    "env",  
 	                                 "nohup", "numactl", "prlimit", "setarch", "setpriv", "setsid",
 	                                 "sh",    "stdbuf",  "taskset", "time",    "timeout" };
 
-/* Only long pauses between stops count as waiting, so that a busy machine does not cut the start short. */
+/* Only long pauses between stops count as waiting, and only if the command sleeps: a busy machine causes others. */
 static const uint64_t shortest_wait_ns = 50 * NS_PER_MS, longest_waiting_ns = 500 * NS_PER_MS;
 
 struct traced_process {
@@ -41,7 +41,8 @@ struct traced_process {
 
 struct exec_stepper {
 	struct vector processes; /* Owned. Children come after their parents. */
-	uint64_t resumed_ns, waited_ns; /* When a process last went on, or 0; and the sum of long pauses. */
+	uint64_t resumed_ns; /* When a process last went on, or a pause was last counted; or 0. */
+	uint64_t paused_ns, waited_ns; /* The sum of long pauses, and of those in which all processes slept. */
 	unsigned stops, stops_of_launchers, programs;
 	bool has_arrived; /* A program has been reached that has the functions. */
 };
@@ -89,11 +90,27 @@ bool exec_stepper_is_launcher(pid_t pid)
 	return false;
 }
 
-static uint64_t present_wait_ns(const struct exec_stepper *stepper)
+/* False if a process runs, waits for a CPU, or has stopped and waits for pfmtop. */
+static bool are_all_asleep(const struct exec_stepper *stepper)
+{
+	struct thread_status status;
+
+	VECTOR_EACH (const struct traced_process, process, &stepper->processes)
+		if (task_acct_read_status(process->pid, process->pid, &status, NULL) &&
+		    (status.state == 'R' || status.state == 't'))
+			return false;
+	return true;
+}
+
+static void count_pause(struct exec_stepper *stepper)
 {
 	uint64_t pause_ns = stepper->resumed_ns ? delta_u64(stepper->resumed_ns, clock_now()) : 0;
 
-	return pause_ns < shortest_wait_ns ? 0 : pause_ns;
+	if (pause_ns < shortest_wait_ns)
+		return;
+	stepper->resumed_ns += pause_ns;
+	stepper->paused_ns += pause_ns;
+	stepper->waited_ns += are_all_asleep(stepper) ? pause_ns : 0;
 }
 
 static void hold(struct traced_process *process, struct prober *prober, const struct tracee_event *event)
@@ -125,7 +142,6 @@ void exec_stepper_follow(struct exec_stepper *stepper, struct prober *prober, co
 	stepper->stops++;
 	stepper->stops_of_launchers += process->phase == TRACED_LAUNCHING;
 	stepper->programs += event->kind == TRACEE_AFTER_EXEC;
-	stepper->waited_ns += present_wait_ns(stepper);
 	stepper->resumed_ns = clock_now();
 	if (process->phase == TRACED_LAUNCHING)
 		prober_on_launcher_stop(prober, process->pid, event->kind == TRACEE_BEFORE_EXEC);
@@ -182,10 +198,11 @@ bool exec_stepper_review(struct exec_stepper *stepper, struct prober *prober)
 			drop(stepper, process);
 		}
 	}
+	count_pause(stepper);
 	return holds_any ||
 	       (stepper->processes.count && !stepper->has_arrived && stepper->stops < MAX_STOPS &&
 	        stepper->stops_of_launchers < MAX_STOPS_OF_LAUNCHERS && stepper->programs <= MAX_PROGRAMS &&
-	        stepper->waited_ns + present_wait_ns(stepper) < longest_waiting_ns);
+	        stepper->waited_ns < longest_waiting_ns && stepper->paused_ns < PROBER_LONGEST_HOLD_NS);
 }
 
 /* Detaches from a process. False if it has not stopped yet. */

@@ -72,8 +72,17 @@ def run_test(test: unittest.TestCase, attempt: int = 1) -> Outcome:
     return Outcome("skipped", "; ".join(reasons)) if reasons else Outcome("passed")
 
 
-def serve(pipe: Connection, niceness: int) -> None:
-    os.nice(niceness)
+def give_way() -> None:
+    """Leaves this process and its children only the CPU time that no other wants."""
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    os.setsid()  # Where the kernel shares the CPUs out among sessions, only the session's own weight counts.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/autogroup").write_text("19")
+
+
+def serve(pipe: Connection, is_background: bool) -> None:
+    if is_background:
+        give_way()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell has its background jobs ignore it.
     tests = discover()
     while name := pipe.recv():
@@ -83,8 +92,8 @@ def serve(pipe: Connection, niceness: int) -> None:
 class Worker:
     """A process that takes tests from a queue, which it may share with others."""
 
-    def __init__(self, queue: deque[str], niceness: int = 0) -> None:
-        self.queue, self.niceness = queue, niceness
+    def __init__(self, queue: deque[str], is_background: bool = False) -> None:
+        self.queue, self.is_background = queue, is_background
         self.process: multiprocessing.process.BaseProcess | None = None
 
     def take(self) -> bool:
@@ -98,7 +107,7 @@ class Worker:
             self.pipe, theirs = multiprocessing.Pipe()
             # Unlike a forked process, a spawned one runs its atexit handlers.
             self.process = multiprocessing.get_context("spawn").Process(
-                target=serve, args=(theirs, self.niceness), daemon=True)
+                target=serve, args=(theirs, self.is_background), daemon=True)
             self.process.start()
             theirs.close()
         self.test, self.began = self.queue.popleft(), time.monotonic()
@@ -138,7 +147,7 @@ def run_all(tests: dict[str, unittest.TestCase]) -> Iterator[tuple[str, Outcome,
         if first := next((name for name in ordinary if isinstance(tests[name], base)), None):
             ordinary.remove(first)
             ordinary.appendleft(first)
-    yield from run_together([Worker(background, niceness=19), *(Worker(ordinary) for _ in range(WORKERS))])
+    yield from run_together([Worker(background, is_background=True), *(Worker(ordinary) for _ in range(WORKERS))])
     yield from run_together([Worker(alone)])
 
 

@@ -89,12 +89,33 @@ def threads_of(pid):
     return sorted(int(path.name) for path in Path(f"/proc/{pid}/task").iterdir())
 
 
+def read_if_there(path):
+    """A file of a task in /proc, which is empty once the task has gone. pfmtop too has threads that come and go."""
+    try:
+        return Path(path).read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
+def thread_named(pid, name):
+    """The id of the process's oldest thread of this name, once there is one. /proc lists them by age."""
+    return wait_until(lambda: next((int(tid) for tid in os.listdir(f"/proc/{pid}/task")
+                                    if read_if_there(f"/proc/{pid}/task/{tid}/comm") == f"{name}\n"), None))
+
+
+def wait_for_poll(pid, name):
+    """Waits until a thread has done all that it was woken for, and waits in poll or epoll again."""
+    wchan = Path(f"/proc/{pid}/task/{thread_named(pid, name)}/wchan")
+    wait_until(lambda: "poll" in wchan.read_text())
+
+
 def wait_for_state(pid, states):
     wait_until(lambda: all((state_of(pid, tid) or states) in states for tid in threads_of(pid)))
 
 
 def children_of(pid):
-    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in read_if_there(path).split()]
 
 
 class Records(list):
@@ -371,7 +392,7 @@ def quick(tests):
 
 
 def background(tests):
-    """Marks a test, or a class of them, to run niced beside the others. It may starve, so give it no time limit."""
+    """Marks a test, or a class of them, to run in the time that the others leave idle. Give it no time limit."""
     tests.runs_niced = True
     return tests
 

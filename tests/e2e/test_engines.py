@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, Records, children_of, descriptors_of,
-                     programs, state_of, variants, wait_for_state, wait_until)
+                     programs, state_of, variants, wait_for_poll, wait_for_state, wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -174,7 +174,7 @@ class Engines(Opens):
                 # In parts, so that the ring holds them all even if pfmtop gets no CPU in between.
                 for _ in range(6):
                     work("flicker 500")
-                    wait_for_state(self.ours, "S")
+                    wait_for_poll(self.ours, "pfmtop-collect")
                 stayer = work("on stayer tid")
                 work("churn 1")
                 after = [work(f"usage {what}") for what in ("faults", "cpu")]

@@ -6,10 +6,9 @@ import random
 import re
 import subprocess
 import time
-from pathlib import Path
 
 import debian_packages
-from harness import BUILD, PATIENCE, Records, programs, state_of, threads_of, variants, wait_until
+from harness import BUILD, PATIENCE, Records, programs, state_of, thread_named, variants, wait_until
 from call_helpers import Probes
 from recording_helpers import Recordings
 from test_profile_screen import SOME_SAMPLES, OpensProfile
@@ -141,7 +140,7 @@ class Surroundings(OpensProfile):
     def holding(self, pid, name):
         """Stops one thread alone, as a file system that does not answer would."""
         self.need_root()
-        tid, = [tid for tid in threads_of(pid) if Path(f"/proc/{pid}/task/{tid}/comm").read_text() == f"{name}\n"]
+        tid = thread_named(pid, name)
         ptrace, seize, interrupt, detach = ctypes.CDLL(None).ptrace, 0x4206, 0x4207, 17
         self.assertEqual([0, 0], [ptrace(request, tid, None, None) for request in (seize, interrupt)])
         wait_until(lambda: state_of(pid, tid) == "t")

@@ -3,7 +3,7 @@ import os
 import signal
 import subprocess
 
-from harness import Records, children_of, descriptors_of, state_of, variants, wait_for_state, wait_until
+from harness import Records, children_of, descriptors_of, state_of, variants, wait_for_poll, wait_for_state, wait_until
 from terminal import Terminal
 
 TAKEN, GIVEN_BACK = "1110", "0001"
@@ -34,6 +34,16 @@ class Jobs:
     def line_modes(self):
         return subprocess.check_output(["stty", "-g", "-F", self.screen.call("display", "-p", "#{pane_tty}").strip()])
 
+    def expect_line_modes(self, modes):
+        """The shell and pfmtop each set theirs a moment after they have got the terminal."""
+        self.screen.until(lambda: self.line_modes() == modes, f"the line modes {modes}")
+
+    def go_on(self, pid, descriptors):
+        """Returns once pfmtop has opened that many perf descriptors again, and has started them."""
+        self.screen.type("fg\r")
+        wait_until(lambda: descriptors_of(pid, "perf_event") == descriptors)
+        wait_for_poll(pid, "pfmtop-collect")
+
     def test_the_terminal_is_whole_after_every_way_of_stopping_and_coming_back(self):
         screen = self.shell()
         at_prompt = self.line_modes()
@@ -47,23 +57,24 @@ class Jobs:
             wait_until((self.folder / f"continued{width}").exists)
             wait_for_state(pid, "T")
             self.expect_modes(GIVEN_BACK)
-            screen.until(lambda: self.line_modes() == at_prompt, "the shell's modes")
+            self.expect_line_modes(at_prompt)
             screen.resize(width, width - 60)
             screen.type("fg\r")
             screen.expect(rf"\A pfmtop (.*\n){{{width - 61}}}.*q quit$")
             self.expect_modes(TAKEN)
-            self.assertEqual(on_screen, self.line_modes())
+            self.expect_line_modes(on_screen)
         os.kill(pid, signal.SIGSTOP)
         screen.expect("ready>")
         screen.type("tput rmkx; tput cnorm; fg\r")
         screen.expect_gone("ready>")
         self.expect_modes(TAKEN)
-        self.assertEqual(on_screen, self.line_modes())
+        self.expect_line_modes(on_screen)
         screen.keys("C-z")
         screen.expect("ready>")
         screen.type("kill %1\r")
         wait_until(lambda: state_of(pid) is None)
-        self.assertEqual((GIVEN_BACK, at_prompt), (modes_of(screen), self.line_modes()))
+        self.expect_modes(GIVEN_BACK)
+        self.expect_line_modes(at_prompt)
 
     def test_in_the_background_the_screen_and_under_tostop_a_report_wait_for_the_foreground(self):
         screen = self.shell()
@@ -120,8 +131,7 @@ class Jobs:
         wait_for_state(pid, "T")
         self.assertEqual(0, descriptors_of(pid, "perf_event"))
         work("on toucher do touch 1000; nap 30")
-        screen.type("fg\r")
-        wait_until(lambda: descriptors_of(pid, "perf_event") == attached)
+        self.go_on(pid, attached)
         work("on toucher touch 20")
         work.wait_until_idle()
         screen.keys("C-c")
@@ -141,8 +151,7 @@ class Jobs:
         wait_for_state(pid, "T")
         self.assertEqual(0, descriptors_of(pid, "perf_event"))
         work("spin 300")
-        screen.type("fg\r")
-        wait_until(lambda: descriptors_of(pid, "perf_event") == attached)
+        self.go_on(pid, attached)
         work("spin 100")
         screen.keys("C-c")
         wait_until(lambda: state_of(pid) is None)

@@ -2,7 +2,7 @@
 import re
 from pathlib import Path
 
-from harness import Records, state_of, threads_of, variants, wait_until
+from harness import Records, state_of, variants, wait_for_poll, wait_until
 from call_helpers import Probes
 
 OLD_KERNEL = """#define _GNU_SOURCE
@@ -106,11 +106,7 @@ def await_rounds(work, monitor):
 def await_new_probes(monitor):
     """The collector gives the notice and then places them, before it next waits."""
     monitor.until(lambda record: "first calls may be missing" in record.get("message", ""))
-    # The thread that closes uprobes has the same name, and is younger.
-    pid = monitor.process.pid
-    collector = next(task for task in (Path(f"/proc/{pid}/task/{tid}") for tid in threads_of(pid))
-                     if (task / "comm").read_text() == "pfmtop-collect\n")
-    wait_until(lambda: "poll" in (collector / "wchan").read_text())
+    wait_for_poll(monitor.process.pid, "pfmtop-collect")  # The thread that closes uprobes has that name too.
 
 
 class OldKernel(Probes):

@@ -34,7 +34,7 @@ class Budget(Profiles):
     def test_text_marks_what_is_scaled(self):
         self.need_counters()
         # After ping-pong, the budget can take 0.4 s of CPU time to afford the next window.
-        text = self.run_pfmtop("profile", "--buffer", "256K", "--", self.hot, "two-phases", 800, 800).stdout
+        text = self.run_pfmtop("profile", "--buffer", "256K", "--", self.hot, "two-phases", 800).stdout
         self.assertRegex(text, r"scaled from windows that cover ~[\d.]+%")
         self.assertRegex(text, r"\n +~[\d.]+ +[~>][\d.]+ +\d+ +host ")
 
@@ -116,8 +116,9 @@ class ShortLives(Profiles):
         self.assertGreater(sum(fields(records, "samples", "lost", "skipped")), 0.8 * 600)
 
     def test_faults_of_short_lived_children(self):
-        records = self.profile("-e", "faults", "--stacks", "none", "--by", "thread", "--", self.hot, "spawn", 40)
-        self.assertGreater(len(records.of("profile_row")), 20)
+        records = self.profile("-e", "faults", "--stacks", "none", "--by", "thread", "--", self.hot, "spawn", 200)
+        # At a frequency, three in four of them get a sample, with a standard deviation of ten.
+        self.assertGreater(len(records.of("profile_row")), 100)
 
     def test_with_buffers_of_their_own_their_time_is_stated(self):
         self.need_counters()

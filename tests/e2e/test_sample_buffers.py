@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from harness import alone, children_of, threads_of, variants, wait_until
+from harness import alone, children_of, thread_named, variants, wait_for_poll
 from profile_helpers import Profiles, fields, hottest
 
 EVERY_FAULT = ("-e", "faults", "-c", 1)
@@ -16,11 +16,6 @@ OTHER_KERNEL = """#define _GNU_SOURCE
 #include <unistd.h>
 int uname(struct utsname *system) { syscall(SYS_uname, system); strcpy(system->release, RELEASE); return 0; }
 """
-
-
-def is_waiting_analyser(pid, tid):
-    task = Path(f"/proc/{pid}/task/{tid}")
-    return (task / "comm").read_text() == "pfmtop-analyse\n" and "poll" in (task / "wchan").read_text()
 
 
 @contextlib.contextmanager
@@ -183,7 +178,7 @@ class FallingBehind(Profiles):
         work.warm_thread("toucher")
         monitor = self.monitor("profile", "-t", work("on toucher tid"), *EVERY_FAULT, "--stacks", "dwarf")
         pid = monitor.process.pid
-        analyser = wait_until(lambda: [tid for tid in threads_of(pid) if is_waiting_analyser(pid, tid)])[0]
+        wait_for_poll(pid, "pfmtop-analyse")
 
         def memory_kib(field):
             return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
@@ -191,7 +186,7 @@ class FallingBehind(Profiles):
         def touch():
             work("on toucher do touch 200; nap 1")
         turns, nearly_full_kib = 0, memory_kib("RssAnon") + (40 << 10)
-        with held(analyser):
+        with held(thread_named(pid, "pfmtop-analyse")):
             while memory_kib("RssAnon") < nearly_full_kib and turns < 5000:
                 touch()
                 turns += 1

@@ -209,17 +209,18 @@ class Handling(Opens):
     def test_scrolling_in_both_directions(self):
         work = self.crowd()
         work("sleepers 60")
-        last = work.warm_thread("last")
-        screen = self.open_threads(work, "--sort", "tid", "-e", "faults,cs,minor-faults,major-faults,cpu-clock")
+        work("name first")
+        last = work.warm_thread("zulu")  # Not by its id, which may have wrapped round.
+        screen = self.open_threads(work, "--sort", "name", "-e", "faults,cs,minor-faults,major-faults,cpu-clock")
         screen.expect(r"TID.*>$")
         screen.keys("End")
-        screen.expect_selected(f"{last} +last")
+        screen.expect_selected(f"{last} +zulu")
         screen.keys("PPage", "Home")
-        screen.expect_selected(f"{work.pid} +workload")
+        screen.expect_selected(f"{work.pid} +first")
         screen.keys(*["l"] * 6)
-        screen.expect(r"^< +TID\^ NAME .*cpu-clock/s")
+        screen.expect(r"^< +TID NAME\^ .*cpu-clock/s")
         screen.keys(*["Left"] * 6)
-        screen.expect(r"^ +TID\^ NAME .*CPU%")
+        screen.expect(r"^ +TID NAME\^ .*CPU%")
         screen.quit()
 
     def test_the_mouse(self):

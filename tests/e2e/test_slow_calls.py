@@ -8,7 +8,7 @@ from pathlib import Path
 
 from argument_helpers import NEVER_KNOWN, PLANTED, unknown_values
 from call_helpers import Probes
-from harness import SOURCE, Records, variants
+from harness import SOURCE, Records, variants, wait_until
 from profile_helpers import share
 from recording_helpers import Recordings, query
 from terminal import Terminal
@@ -129,12 +129,13 @@ class Explained(SlowCalls, Recordings):
 
     def test_a_running_process_and_no_secret_without_args(self):
         # With frame pointers, which /proc does not give for a blocked thread.
-        work = self.running(1000, program=self.compile("slow_calls", SLOW_SOURCE, "-D_GNU_SOURCE", "-O0", "-pthread"))
+        work = self.running(1, program=self.compile("slow_calls", SLOW_SOURCE, "-D_GNU_SOURCE", "-O0", "-pthread"))
         monitor = self.attach(work, "handle", "--probe", self.methods[-1], "--record", self.file)
         self.go(work)
         monitor.until(lambda record: record.get("n") == YIELDS)
         if not self.sanitized:  # Its shadow memory is too large to search.
-            self.assertNotIn(SECRET[:8], self.memory_of(monitor.process.pid))
+            wait_until(lambda: SECRET[:8] not in self.memory_of(monitor.process.pid),
+                       lambda: "a copy of the stack was never wiped")
         records = monitor.stop()
         self.assertExplained(records)
         self.assertFalse([call for call in records.of("call") if "args" in call or "result" in call])
@@ -181,7 +182,7 @@ class Details(SlowCalls, Recordings):
                                          (["--during", "handle", "--by", "data", "--", "true"], 2, "--by data"),
                                          (["--during", "handel", "--", self.slow, 0], 1, "nearest: handle")):
             done = self.run_pfmtop("profile", "-b", *arguments)
-            self.assertEqual((status, ""), (done.returncode, done.stdout))
+            self.assertEqual((status, ""), (done.returncode, done.stdout), done.stderr)
             self.assertIn(words, done.stderr)
 
     def test_each_call_of_a_recursion_has_its_own_callers_and_places(self):

@@ -178,7 +178,7 @@ class BadFiles(Builds):
         with program.open("r+b") as file:
             file.seek(table + 8)  # The version of the first entry, which serves only the start-up code.
             file.write(b"\x09")
-        self.assertEqual(f"built+{address:#x}", hottest(self.profile("--", program, "sort", 100))["name"])
+        self.assertEqual(f"built+{address:#x}", hottest(self.profile("--", program, "sort", 300))["name"])
 
     def test_a_fifo_or_a_device_is_never_opened(self):
         program, debug = self.build("-Wl,--build-id=none"), self.folder / "built.debug"

@@ -3,9 +3,8 @@ import csv
 import os
 import platform
 import re
-from pathlib import Path
 
-from harness import threads_of, variants, wait_until
+from harness import read_if_there, threads_of, variants, wait_until
 from profile_helpers import Profiles
 from test_screen import Opens
 
@@ -109,7 +108,7 @@ class Syscalls(Opens, Profiles):
         ours, usual = screen.program_id(), os.getpriority(os.PRIO_PROCESS, 0)
 
         def raised():
-            return [Path(f"/proc/{ours}/task/{tid}/comm").read_text() for tid in threads_of(ours)
+            return [read_if_there(f"/proc/{ours}/task/{tid}/comm") for tid in threads_of(ours)
                     if priority_of(tid) not in (usual, None)]
         screen.keys("S")
         wait_until(lambda: raised() == ["pfmtop-collect\n"])

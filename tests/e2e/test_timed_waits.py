@@ -4,11 +4,11 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (EXPECTED_SKIP, HAS_BPF, Records, children_of, descriptors_of, programs, threads_of, variants,
-                     wait_for_state, wait_until)
+from harness import (EXPECTED_SKIP, FAVOURED, HAS_BPF, Records, alone, children_of, descriptors_of, programs,
+                     thread_named, threads_of, variants, wait_for_state, wait_until)
 from recording_helpers import query
 from test_engines import AS_JOB
-from test_waits import Scenes, main_wait
+from test_waits import Scenes, main_wait, wait_for_cpu
 
 # Other tests switch so often that the budget would take the hooks out.
 IN_FULL = ("--budget", "off")
@@ -23,6 +23,13 @@ def nap_share(records):
 
 def switches_of(pid):
     return sum(int(Path(f"/proc/{pid}/task/{tid}/schedstat").read_text().split()[2]) for tid in threads_of(pid))
+
+
+def await_readings(pid):
+    """Waits until the thread that reads waits has had many rounds. The end of a run waits for it only briefly."""
+    schedstat = Path(f"/proc/{pid}/task/{thread_named(pid, 'pfmtop-waits')}/schedstat")
+    before = int(schedstat.read_text().split()[2])
+    wait_until(lambda: int(schedstat.read_text().split()[2]) > before + 20)
 
 
 class Timed(Scenes):
@@ -99,6 +106,7 @@ class TimedWaits(Timed):
         before = switches_of(napper)
         wait_until(lambda: switches_of(napper) > before + 20)
         go_on()
+        await_readings(ours)
         monitor.stop(ours)
         self.assertEqual((["sampled"], ["sampled"]), (self.bases("napper"), self.bases("pong")))
         monitor, ours = self.monitor_inside([*inside, *AS_JOB], "waits", "-p", "waiting", "-d", "1h", *IN_FULL)
@@ -106,6 +114,7 @@ class TimedWaits(Timed):
         self.assertEqual(0, descriptors_of(ours, "bpf_link"))
         go_on()
         wait_until(lambda: descriptors_of(ours, "bpf_link"))
+        await_readings(ours)
         self.assertEqual(["ns", "pct"], main_wait(monitor.stop(ours), "napper")["estimated"])
 
 
@@ -114,16 +123,12 @@ class TimedEdges(Timed):
     def test_the_threads_of_a_command_are_timed_from_their_birth(self):
         self.assertPlanted(self.timed_run([], "--", "sh", "-c", f"sleep 1 | {programs()}/waiting brief relay"))
 
+    @alone  # No other rival may be as busy on that CPU.
     def test_the_rival_is_measured(self):
-        pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+        pinned = [*FAVOURED, "taskset", "-c", min(os.sched_getaffinity(0))]
         work, neighbour = self.stage("hot", prefix=pinned), self.stage("hot", prefix=pinned)
-
-        def culprit(records):
-            return max(records.of("wait_row", name="hasher", kind="cpu"), key=lambda row: row["ns"])["culprit"] or {}
-        # Other tests may use that CPU as much for a while.
-        rival = culprit(self.waits("-p", work.pid, *IN_FULL,
-                                   until=lambda records: culprit(records).get("pid") == neighbour.pid))
-        self.assertEqual((max(set(threads_of(neighbour.pid)) - {neighbour.pid}), "rival", False),
+        rival = wait_for_cpu(self.waits("-p", work.pid, *IN_FULL))["culprit"]
+        self.assertEqual((thread_named(neighbour.pid, "hasher"), "rival", False),
                          (rival["tid"], rival["role"], rival["inferred"]))
 
     def test_threads_that_switch_too_often_are_polled(self):
@@ -133,6 +138,7 @@ class TimedEdges(Timed):
         game.stdin.write(b"1000000000\n")
         game.stdin.flush()
         wait_until(lambda: switches_of(game.pid) > 200_000)
+        await_readings(monitor.process.pid)
         records = monitor.stop()
         self.assertEqual(["ns", "pct"], main_wait(records, "pong")["estimated"])
         # A wait that was timed counts as a reading.

@@ -7,8 +7,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from harness import (AS_NOBODY, HAS_BPF, OWN_NAMESPACE, Case, children_of, programs, state_of, threads_of, variants,
-                     wait_for_state, wait_until)
+from harness import (AS_NOBODY, FAVOURED, HAS_BPF, OWN_NAMESPACE, Case, alone, children_of, programs, state_of,
+                     threads_of, variants, wait_for_state, wait_until)
 from recording_helpers import query
 from test_screen import Opens
 
@@ -54,6 +54,10 @@ def main_wait(records, name):
     """The longest wait in which a thread of this name was blocked."""
     rows = [row for row in records.of("wait_row", name=name, unread=False) if row["kind"] not in ("running", "cpu")]
     return max(rows, key=lambda row: row["ns"])
+
+
+def wait_for_cpu(records):
+    return max(records.of("wait_row", name="hasher", kind="cpu"), key=lambda row: row["ns"])
 
 
 def summary(row):
@@ -150,16 +154,13 @@ class Shares(Scenes):
         self.assertAlmostEqual(60, shares["sleep", "sleep_sixty"], delta=5)
         self.assertAlmostEqual(40, shares["poll", "poll_forty"], delta=5)
 
+    @alone  # No other rival may be as busy on that CPU.
     def test_a_neighbour_on_the_same_cpu_is_named(self):
-        pinned = [*self.as_user, "taskset", "-c", min(os.sched_getaffinity(0))]
+        pinned = [*FAVOURED, *self.as_user, "taskset", "-c", min(os.sched_getaffinity(0))]
         work, neighbour = self.stage("hot", prefix=pinned), self.stage("hot", prefix=pinned)
-
-        def for_cpu(records):
-            return max(records.of("wait_row", name="hasher", kind="cpu"), key=lambda row: row["ns"])
-        # Other tests may use that CPU as much for a while.
-        row = for_cpu(self.waits("-p", work.pid, seconds=1, until=lambda records:
-                                 (for_cpu(records)["culprit"] or {}).get("pid") == neighbour.pid))
-        self.assertEqual((f"CPU {pinned[-1]}", "rival"), (row["object"], row["culprit"]["role"]))
+        row = wait_for_cpu(self.waits("-p", work.pid, seconds=1))
+        self.assertEqual((f"CPU {pinned[-1]}", neighbour.pid, "rival"),
+                         (row["object"], row["culprit"]["pid"], row["culprit"]["role"]))
         self.assertGreater(row["pct"], 20)
 
 

@@ -200,7 +200,8 @@ class StagedAlone(Asks):
 
     def test_a_storm_of_short_processes(self):
         (self.folder / "cronjob").symlink_to("/bin/sh")
-        self.start("./cronjob", "-c", "echo; while :; do gzip </dev/null >/dev/null; done").stdout.readline()
+        self.start("./cronjob", "-c", "echo; while :; do gzip </dev/null >/dev/null; done",
+                   prefix=FAVOURED).stdout.readline()
         check = self.finds("short-processes", ("cronjob", None), name="cronjob")
         screen = Terminal(self, [*self.inside, self.pfmtop, "-d", "500ms"], width=100)
         self.ask({"cronjob": check, None: check}, 1.5)

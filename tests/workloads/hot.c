@@ -402,14 +402,15 @@ static long read_ns(clockid_t clock)
 	return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* For NUMBER milliseconds. Prints the process's CPU time for a round, and in all, in nanoseconds. */
-static void time_rounds(void (*step)(void))
+/* For NUMBER milliseconds on `clock`. Prints the process's CPU time for a round, and in all, in nanoseconds. */
+static void time_rounds(clockid_t clock, int steps_at_once, void (*step)(void))
 {
 	long cpu_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 	__atomic_store_n(&rounds, 0, __ATOMIC_RELAXED);
-	for (long end = read_ns(CLOCK_MONOTONIC) + number * 1000000; read_ns(CLOCK_MONOTONIC) < end;)
-		step();
+	for (long end = read_ns(clock) + number * 1000000; read_ns(clock) < end;)
+		for (int i = 0; i < steps_at_once; i++)
+			step();
 	cpu_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
 	printf("%ld %ld\n", cpu_ns / __atomic_load_n(&rounds, __ATOMIC_RELAXED), cpu_ns);
 	fflush(stdout);
@@ -440,17 +441,13 @@ static void ping_pong(void)
 	if (sched_setaffinity(0, sizeof one, &one) < 0 || pipe(there) < 0 || pipe(back) < 0)
 		exit(3);
 	pthread_create(&thread, NULL, answer, NULL);
-	time_rounds(serve);
+	time_rounds(CLOCK_PROCESS_CPUTIME_ID, 100, serve);
 }
 
-/* Ping-pong, and then as much CPU time in host(), but at least ARGUMENT milliseconds. */
+/* Ping-pong, and then as much CPU time in host(). */
 static void two_phases(void)
 {
 	ping_pong();
-	long least = strtol(argument, NULL, 10);
-
-	number = read_ns(CLOCK_PROCESS_CPUTIME_ID) / 1000000;
-	number = number < least ? least : number;
 	host();
 	STAY();
 }
@@ -477,7 +474,7 @@ static void light(void)
 		pthread_create(&thread, NULL, doze_for_ever, NULL);
 		usleep(100);
 	}
-	time_rounds(doze);
+	time_rounds(CLOCK_MONOTONIC, 1, doze);
 }
 
 /* NUMBER processes, one after another, that each spend 3 ms in brief(). */

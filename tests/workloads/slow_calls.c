@@ -1,7 +1,7 @@
 /*
  * Calls that are slow for known reasons. Usage: slow_calls ROUNDS. Each round makes 20 quick calls of handle(), one
- * that sleeps, one that computes and one that is preempted, each from a caller of its own. With CALLED_WAITS it first
- * waits for a line.
+ * that sleeps, one that computes and one that is preempted, each from a caller of its own. With CALLED_WAITS it waits
+ * for a line before the first round and after the last.
  */
 #include <pthread.h>
 #include <sched.h>
@@ -151,5 +151,5 @@ int main(int argc, char **argv)
 		serve_export(secret);
 		serve_crowded(secret);
 	}
-	return 0;
+	return getenv("CALLED_WAITS") && getchar() == EOF;
 }

@@ -150,7 +150,7 @@ static void assert_next_is(struct recording *recording, struct reader_cursor *cu
 	source_free_update(update);
 }
 
-static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
+static void write_and_read_any_snapshots(const char *path, bool is_segment)
 {
 	struct snapshot *snapshots[INTERVALS + 1] = { 0 };
 	struct world world = { .seed = 1 };
@@ -158,7 +158,7 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	struct writer writer;
 	struct error err;
 
-	assert_true(writer_open(&writer, *state, &run, &(struct writer_options){ 0 }));
+	assert_true(writer_open(&writer, path, &run, &(struct writer_options){ .is_segment = is_segment }));
 	for (size_t i = 1; i <= INTERVALS; i++) {
 		snapshots[i] = next_snapshot(&world, snapshots[i - 1]);
 		writer_add(&writer, &(struct write_item){
@@ -166,9 +166,10 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	}
 	db_file_commit(&writer.file);
 	writer_close(&writer);
-	assert_true(recording_open(&recording, *state, &err));
+	assert_true(recording_open(&recording, path, &err));
 	assert_true(database_number(&recording.database, "SELECT count(DISTINCT whole) - max(list) FROM intervals", 0) >
 	            0);
+	assert_int_equal(recording.database.packs != NULL, is_segment);
 	struct reader_cursor *cursor = recording.reader->open_cursor(&recording, 0);
 
 	for (size_t i = 1; i <= INTERVALS; i++)
@@ -184,6 +185,66 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	recording_close(&recording);
 	for (size_t i = 1; i <= INTERVALS; i++)
 		snapshot_release(snapshots[i]);
+	event_list_release(world.events);
+}
+
+static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
+{
+	write_and_read_any_snapshots(*state, false);
+}
+
+static void they_do_so_from_packs_too(void **state)
+{
+	write_and_read_any_snapshots(*state, true);
+}
+
+/* Each step changes all of the latest calls, as in a busy program. */
+static void a_seek_reads_the_totals_of_calls_from_their_latest_keyframe(void **state)
+{
+	struct world world = { .seed = 4 };
+	struct snapshot *snapshot = NULL;
+	struct event_list *events = event_list_create();
+	struct vector updates = { 0 };
+	struct recording recording;
+	struct writer writer;
+	struct error err;
+
+	assert_true(writer_open(&writer, *state, &run, &(struct writer_options){ 0 }));
+	for (uint64_t step = 1; step <= INTERVALS; step++) {
+		struct call_stats *stats = calls_retain_stats(alloc_zeroed(1, sizeof *stats));
+		struct snapshot *next = next_snapshot(&world, snapshot);
+
+		stats->request = (struct call_request){ 1, .function_count = 1, .events = event_list_retain(events) };
+		stats->end_ns = next->end_ns;
+		stats->functions->all.counts.measured = stats->functions->wall_histogram[0] = step;
+		for (size_t i = 0; i < CALLS_KEPT; i++)
+			calls_put(&stats->functions->latest, i, &(struct call){ (double)step, .ordinal = i });
+		writer_add(&writer,
+		           &(struct write_item){ .update = &(struct update){ UPDATE_SNAPSHOT, .snapshot = next } });
+		writer_add(&writer, &(struct write_item){
+					    .update = &(struct update){ UPDATE_CALL_STATS, .call_stats = stats } });
+		calls_release_stats(stats);
+		snapshot_release(snapshot);
+		snapshot = next;
+	}
+	database_run(&writer.file.database, "DELETE FROM call_steps WHERE entry < 300");
+	db_file_commit(&writer.file);
+	writer_close(&writer);
+	assert_true(recording_open(&recording, *state, &err));
+	struct reader_cursor *cursor = recording.reader->open_cursor(&recording, 1 << UPDATE_CALL_STATS);
+
+	recording.reader->seek(cursor, INTERVALS, &updates);
+	assert_string_equal(recording.database.failure.message, "");
+	struct update *update = vector_shift(&updates);
+
+	assert_int_equal(update->call_stats->functions->all.counts.measured, INTERVALS - 1);
+	assert_int_equal(update->call_stats->functions->latest.calls.count, CALLS_KEPT);
+	source_free_update(update);
+	vector_free(&updates);
+	recording.reader->close_cursor(cursor);
+	recording_close(&recording);
+	snapshot_release(snapshot);
+	event_list_release(events);
 	event_list_release(world.events);
 }
 
@@ -344,6 +405,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(any_snapshots_come_back_in_order_and_after_jumps, name_file,
+		                                remove_file),
+		cmocka_unit_test_setup_teardown(they_do_so_from_packs_too, name_file, remove_file),
+		cmocka_unit_test_setup_teardown(a_seek_reads_the_totals_of_calls_from_their_latest_keyframe, name_file,
 		                                remove_file),
 		cmocka_unit_test_setup_teardown(unwritten_updates_are_bounded_and_the_gap_is_recorded, name_file,
 		                                remove_file),

@@ -184,11 +184,12 @@ static char *clean_copy(const char *text)
 
 struct annotation *profile_reader_annotation(struct database *database, const struct profile *profile, uint32_t symbol)
 {
+	struct symbol_origin origin = profile_symbol_origin(profile, symbol);
 	struct entry_row entry;
 
 	if (!sql_table_first(sql_table_select(database, &schema_entries,
 	                                      "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
-	                                      profile->sampling.id, symbol),
+	                                      origin.sampling_id, origin.symbol),
 	                     &entry))
 		return local_annotation_make(profile, symbol);
 	struct sql_query query = sql_table_select_key(database, &schema_code, entry.id);

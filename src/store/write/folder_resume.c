@@ -20,6 +20,7 @@ static void read_end(struct recording *recording, struct folder_end *end)
 	struct update *update = reader->peek(cursor, &item) ? reader->read(cursor) : NULL;
 
 	end->renumbering.serial_shift = last_serial > 0 && last_serial < 0x1p53 ? (uint64_t)last_serial : 0;
+	end->end_ns = item.ns;
 	end->renumbering.clock_shift_ns = item.ns ? item.ns - clock_now() : 0;
 	if (update && update->snapshot->time > boot_time)
 		end->last = snapshot_retain(update->snapshot);

@@ -7,6 +7,7 @@
 struct folder_end {
 	struct segment_name next; /* Without its time. */
 	struct renumbering renumbering; /* Without the tasks that have outlived the restart. */
+	uint64_t end_ns; /* Of the last interval, on the folder's clock; or 0. */
 	struct snapshot *last; /* Retained: the last snapshot, if it is of this boot; or NULL. */
 };
 

@@ -28,7 +28,7 @@ struct folder_sink {
 	struct sink sink; /* First, so that one pointer is both. */
 	struct sink_setup setup;
 	struct folder_space space;
-	struct folder_end end; /* Where the run before has left off. */
+	struct folder_end end; /* Where the folder has left off. It moves on with each commit. */
 	uint64_t first_number; /* Of this run's first segment. */
 
 	struct writer writer;
@@ -130,6 +130,9 @@ static void commit(struct sink *sink)
 	}
 	folder->committed = folder->writer.intervals.current.id;
 	folder->has_committed |= folder->committed > 0;
+	if (folder->committed)
+		folder->end.end_ns =
+			folder->writer.intervals.current.snapshot.end_ns + folder->end.renumbering.clock_shift_ns;
 	if (folder->committed && *folder->trouble.message) {
 		error_set(&folder->news, "the recording in %s goes on", sink->name);
 		folder->trouble = (struct error){ 0 };
@@ -194,6 +197,9 @@ static void prepare_for_snapshot(struct folder_sink *folder, const struct snapsh
 	}
 	if (!folder->is_open && clock_now() >= folder->retry_ns)
 		open_segment(folder, snapshot->time - snapshot_seconds(snapshot));
+	/* The folder's clock stands still in a gap, so that no rate is taken over time that was not recorded. */
+	if (folder->is_open && !folder->writer.intervals.last && folder->end.end_ns)
+		folder->end.renumbering.clock_shift_ns = folder->end.end_ns - snapshot->begin_ns;
 }
 
 static void write_profile(struct folder_sink *folder, struct profile *profile)

@@ -55,9 +55,12 @@ class Manual(Case, Profiles):
                                   (r"\bPID\b", str(pid)), (r" --duration \S+| -n \d+", ""), (r"\| flamegraph.*", ""),
                                   (r"/var/lib/\S+", "x.prom"), (r"--from \S+", "--from start"),
                                   (r"--cgroup \S+", f"--cgroup {own_cgroup}"), (r"churn 1000", "churn 10"),
+                                  (r"\./(old|new)\b", "./program"), (r"\b(old|new)-from \S+", r"\1-from start"),
+                                  (r"(replay|diff) history", r"\1 run.db"), (r"(diff run.db) history", r"\1 run.db"),
+                                  (r"old.db new.db", "run.db run.db"), (r"(--fail-over \S+)=\d+", r"\1=1000"),
                                   (r"--function parse", "--function main -F 10000")):
             command = re.sub(pattern, stand_in, command)
-        is_endless = not re.search(r" -- |pfmtop (replay|events|doctor)", command)
+        is_endless = not re.search(r" -- |pfmtop (replay|diff|events|doctor)", command)
         return command.replace("pfmtop", "pfmtop --duration 150ms", is_endless)
 
     def test_each_command_runs_or_lacks_only_hardware(self):
@@ -75,7 +78,7 @@ class Manual(Case, Profiles):
                 continue
             with self.subTest(command):
                 subprocess.run("rm -f run.db FILE.xz; echo text >FILE", shell=True, cwd=self.folder, check=True)
-                if "pfmtop replay" in command:
+                if re.search("pfmtop (replay|diff)", command):
                     self.run_json("--record", "run.db", *["profile"] * ("-m" not in command), "--", "./program")
                 done = self.execute([*inside, "sh", "-c", self.shortened(command, pid)])
                 if done.returncode:

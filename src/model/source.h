@@ -161,7 +161,8 @@ struct source {
 	 */
 	void (*suspend)(struct source *source, bool is_suspended);
 	unsigned abilities; /* Bits of enum source_ability. */
-	/* A replay for the screen fills this in the background, and keeps it up to date. Otherwise it is NULL. */
+	/* A replay for the screen fills this in the background, and keeps it up to date. So does the
+	 * page of a long part of a folder, at once. Otherwise it is NULL. */
 	const struct strip *strip;
 };
 

@@ -11,6 +11,11 @@
 #include "ui/cli/subcommand.h"
 #include "ui/table/findings/finding.h"
 
+enum {
+	/* For a page of more intervals of a folder, a copy of the growing profile at each would take too long. */
+	MOST_JUDGED_INTERVALS = 600
+};
+
 /* Intervals end a little early or late, so a time that is meant as an interval's end is given this much play. */
 static const double jitter_seconds = 0.004;
 
@@ -223,6 +228,8 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 		max_u64(setup->call_request.slower_than_ns, options->call_request.slower_than_ns);
 	playback->replay.wants_only_last_profile = !options->query.recent && !playback->replay.has_all_views &&
 	                                           (options->view == RUN_PROFILE || options->view == RUN_SYSCALLS);
+	playback->replay.wants_only_last_profile |= playback->replay.has_all_views && recording->is_folder &&
+	                                            playback->replay.last - before > MOST_JUDGED_INTERVALS;
 	if (options->view == RUN_TASKS && !setup_names_events(setup))
 		setup->first_events = recording->reader->events(recording, playback->replay.first);
 	if (options->format->audience == AUDIENCE_CSV && setup->first_events &&

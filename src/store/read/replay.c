@@ -319,6 +319,14 @@ static void begin_report(struct replay *replay)
 	replay_part_begin(&replay->part, setup, &earlier, &replay->updates);
 }
 
+/* A page that gets no profile for each interval takes the recorded findings, which name their functions. */
+static void read_whole_strip(struct replay *replay)
+{
+	replay->source.strip = replay->strip = alloc_zeroed(1, sizeof *replay->strip);
+	while (extend_strip(replay))
+		continue;
+}
+
 struct source *replay_open(const struct replay_setup *setup, struct error *err)
 {
 	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -344,6 +352,8 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 		replay->source.strip = replay->strip = alloc_zeroed(1, sizeof *replay->strip);
 		seek(replay, &(struct replay_position){ .interval = setup->first });
 	} else {
+		if (setup->has_all_views && setup->wants_only_last_profile)
+			read_whole_strip(replay);
 		begin_report(replay);
 	}
 	wake_at(replay, AT_ONCE);

@@ -202,7 +202,10 @@ class StagedAlone(Asks):
         (self.folder / "cronjob").symlink_to("/bin/sh")
         self.start("./cronjob", "-c", "echo; while :; do gzip </dev/null >/dev/null; done",
                    prefix=FAVOURED).stdout.readline()
-        check = self.finds("short-processes", ("cronjob", None), name="cronjob")
+
+        def check(records):
+            self.finds("short-processes", ("cronjob", None), name="cronjob")(records)
+            self.assertGreater(first(records)["pct"], 20)  # Those that pfmtop sees use a few percent.
         screen = Terminal(self, [*self.inside, self.pfmtop, "-d", "500ms"], width=100)
         self.ask({"cronjob": check, None: check}, 1.5)
         screen.expect(r"^ ! cronjob \(\d+\) forks short processes that use ~?\d+% CPU \(y: why\)")

@@ -208,6 +208,27 @@ static void add_process_figures(const struct intake *intake, const struct row *r
 	}
 }
 
+/* With -p or a command, the children that were not seen are in no parent's row. Those that were seen tell whose. */
+static void add_unattributed(const struct intake *intake, const struct row *row)
+{
+	struct process_evidence *starter = NULL;
+	double most = 0;
+
+	for (size_t i = 0; i < intake->evidence->processes.count; i++) {
+		struct process_evidence *process = &intake->evidence->processes.items[i];
+		double count = 0;
+
+		for (size_t j = 0; j < process->children.count; j++)
+			count += process->children.items[j].count;
+		starter = count > most ? process : starter;
+		most = fmax(most, count);
+	}
+	if (starter) {
+		starter->unlisted_cpu_ns += row->figures[SLOT_CPU].interval.number;
+		starter->unlisted_wall_ns += intake->wall_ns;
+	}
+}
+
 static void add_process(struct intake *intake, const struct row *process)
 {
 	bool is_for_header = intake->evidence->is_for_header;
@@ -349,6 +370,9 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 		if (demand_ns(process) > 0 && is_judged(snapshot, process))
 			add_process(&intake, process);
 	}
+	VECTOR_EACH (const struct row, row, &snapshot->processes)
+		if (row->task.kind == ROW_UNATTRIBUTED_IN_TARGET && row->figures[SLOT_CPU].interval.number > 0)
+			add_unattributed(&intake, row);
 	add_blocked_threads(&intake);
 	id_map_clear(&intake.by_pid);
 	snapshot_release(intake.previous);

@@ -124,7 +124,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.expect("burster is no longer watched")
         screen.keys("V")
         screen.back(r"newcomer")
-        screen.expect_gone("CHANGE|burster")
+        screen.expect_gone(r"CHANGE|\d burster")  # A late message may name it.
         screen.quit()
 
     def test_the_profile_of_that_moment_and_its_change_by_function(self):

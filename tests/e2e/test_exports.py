@@ -284,6 +284,20 @@ class Exported(Exports):
         screen.quit()
 
 
+class OfAFolder(Exports, Case):
+    def test_a_long_page_has_the_gap_the_findings_and_the_waits(self):
+        work = self.spawn([programs() / "waiting", "deadlock"], stdin=subprocess.PIPE)
+        work.stdout.readline()
+        for count in (1, 620):
+            self.export("/dev/null", "--record", "flight", "--keep", "1G", "-d", "10ms", "-n", count, "-p", work.pid)
+            time.sleep(0.1)
+        page = self.export("page.html", "replay", self.folder / "flight").read_text()
+        self.assertRegex(page, r'<g class="gap"><title>nothing was measured at \d{4}-')
+        self.assertRegex(page, r'<span class="kind">(dead)?lock</span>')
+        self.assertIn(">bystander</td>", page.split('id="waits"')[1])
+        self.assertNotIn("taken as a whole", page)
+
+
 class InChromium(Exports, Case):
     """Chromium is slow to start, so each test has much to do."""
 

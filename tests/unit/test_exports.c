@@ -38,10 +38,10 @@ static void assert_has(const struct capture *capture, const char *text)
 }
 
 /* A profile of a clock that lasts ten seconds. Symbol 1 is its thread. */
-static struct profile *make_profile(unsigned id, uint64_t frequency, double end_time)
+static struct profile *make_profile(unsigned id, double end_time)
 {
-	struct profile *profile = profile_create(
-		&(struct sampling){ id, { .name = "cpu-clock", .is_clock = true }, .frequency = frequency });
+	struct profile *profile =
+		profile_create(&(struct sampling){ id, { .name = "cpu-clock", .is_clock = true }, .frequency = 1000 });
 
 	profile->time = end_time;
 	profile->status.end_ns = 10 * NS_PER_SECOND;
@@ -65,7 +65,7 @@ static uint32_t add_function(struct profile *profile, uint32_t caller, const cha
 
 static void a_differential_graph_keeps_what_only_the_baseline_has(void **state)
 {
-	struct profile *profile = make_profile(1, 1000, 1e9);
+	struct profile *profile = make_profile(1, 1e9);
 	uint32_t outer = add_function(profile, 0, "main", 0, 0);
 	struct capture svg;
 
@@ -89,51 +89,72 @@ static void a_differential_graph_keeps_what_only_the_baseline_has(void **state)
 
 static void take(struct profile_merge *merge, struct profile *profile)
 {
-	profile_merge_take(merge, profile);
+	profile_merge_take(merge, &(struct update){ UPDATE_PROFILE, .profile = profile });
 	profile_release(profile);
 }
 
-static void successive_profiles_add_up_by_name_and_by_time(void **state)
+static void successive_profiles_add_up_by_name_and_by_kind(void **state)
 {
-	struct profile *early = make_profile(1, 1000, 1e9 - 5);
-	struct profile *first = make_profile(1, 1000, 1e9);
-	struct profile *other = make_profile(2, 1000, 1e9 + 20);
-	struct profile *slower = make_profile(3, 100, 1e9 + 100);
+	struct profile *early = make_profile(1, 1e9 - 5);
+	struct profile *first = make_profile(1, 1e9);
+	struct profile *other = make_profile(2, 1e9 + 20);
+	struct profile *later = make_profile(3, 1e9 + 100);
 	struct profile_merge merge = { 0 };
 
 	add_function(early, 0, "main", 1, 0);
 	add_function(first, add_function(first, 0, "main", 5, 0), "parse", 100, 0);
 	add_function(other, 0, "main", 77, 0);
 	other->sampling.off_cpu = true;
-	add_function(slower, 0, "parse", 2, 0);
-	add_function(slower, add_function(slower, 0, "main", 0, 0), "parse", 30, 0);
-	slower->status.counts.lost = 4;
+	add_function(later, 0, "emit", 2, 0);
+	add_function(later, add_function(later, 0, "main", 0, 0), "parse", 30, 0);
+	later->status.counts.lost = 4;
 	take(&merge, early);
 	take(&merge, first);
 	take(&merge, other);
-	take(&merge, slower);
+	take(&merge, later);
 	profile_merge_finish(&merge);
 	const struct profile *sum = merge.kinds->profile;
 	char *sentence = profile_merge_describe(merge.kinds);
 
 	assert_int_equal(merge.count, 2);
-	assert_string_equal(sentence, "the sum of 2 profiles, which together lasted 20.0s");
-	assert_int_equal(sum->status.end_ns - sum->status.begin_ns, 110 * NS_PER_SECOND);
+	assert_string_equal(sentence, "the samples are of 20.0s of that time");
+	assert_int_equal(sum->status.end_ns - sum->status.begin_ns, 20 * NS_PER_SECOND);
+	assert_true(merge.kinds->begin_time == 1e9 - 10 && sum->time == 1e9 + 100);
 	assert_int_equal(sum->samples, 137);
 	assert_int_equal(profile_lost(sum), 4);
 	assert_int_equal(sum->stacks.count, 1 + 3);
 	assert_float_equal(sum->stacks.items[1].weights.total, 5, 0);
-	assert_float_equal(sum->stacks.items[2].weights.total, 100 + 300, 0);
-	assert_float_equal(sum->stacks.items[2].weights.samples, 100 + 30, 0);
-	assert_float_equal(sum->stacks.items[3].weights.total, 20, 0);
+	assert_float_equal(sum->stacks.items[2].weights.total, 100 + 30, 0);
+	assert_float_equal(sum->stacks.items[3].weights.total, 2, 0);
 	assert_ptr_equal(merge.kinds[1].profile, other);
 	free(sentence);
 	profile_merge_free(&merge);
 }
 
+static void a_profile_that_lacks_a_gap_begins_before_that(void **state)
+{
+	struct event_list *events = event_list_create();
+	struct profile_merge merge = { 0 };
+
+	for (uint64_t end = 5; end <= 1005; end += 1000) {
+		struct snapshot *snapshot = snapshot_create(events);
+
+		snapshot->time = 1e9 + (double)end;
+		snapshot->end_ns = end * NS_PER_SECOND;
+		snapshot->begin_ns = (end - 5) * NS_PER_SECOND;
+		profile_merge_take(&merge, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot });
+		snapshot_release(snapshot);
+	}
+	take(&merge, make_profile(1, 1e9 + 1005));
+	profile_merge_finish(&merge);
+	assert_true(merge.kinds->begin_time == 1e9);
+	profile_merge_free(&merge);
+	event_list_release(events);
+}
+
 static void the_page_of_a_week_is_small_and_says_what_it_leaves_out(void **state)
 {
-	struct merged_profile merged = { make_profile(1, 1000, 1e9), .parts = 1 };
+	struct merged_profile merged = profile_merge_single(make_profile(1, 1e9));
 	struct strip *strip = alloc_zeroed(1, sizeof *strip);
 	struct capture page;
 	char name[200];
@@ -206,7 +227,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_differential_graph_keeps_what_only_the_baseline_has),
-		cmocka_unit_test(successive_profiles_add_up_by_name_and_by_time),
+		cmocka_unit_test(successive_profiles_add_up_by_name_and_by_kind),
+		cmocka_unit_test(a_profile_that_lacks_a_gap_begins_before_that),
 		cmocka_unit_test(the_page_of_a_week_is_small_and_says_what_it_leaves_out),
 		cmocka_unit_test(calls_that_overlap_on_one_thread_are_not_drawn_as_nested),
 	};

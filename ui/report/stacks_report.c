@@ -2,12 +2,10 @@
 
 #include <stdlib.h>
 
-#include "src/base/u64.h"
 #include "ui/report/profile_report.h"
 #include "ui/report/report_kind.h"
 #include "ui/report/run_title.h"
 #include "ui/table/call_summary.h"
-#include "ui/table/profile/profile_merge.h"
 #include "ui/table/profile/profile_summary.h"
 
 struct stacks_report {
@@ -15,24 +13,28 @@ struct stacks_report {
 	struct error no_probes; /* Why the function of --during has no probes; or empty. */
 };
 
-void stacks_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
-                         const char *note)
+void stacks_report_print(struct printer *printer, const struct merged_profile *merged, const struct profile *comparison,
+                         const struct profile_query *query, const char *note)
 {
-	double seconds = (double)delta_u64(profile->status.begin_ns, profile->status.end_ns) / NS_PER_SECOND;
-	char *span = run_title_span(profile->time - seconds, profile->time);
+	const struct profile *profile = merged->profile;
+	struct profile drawn = *(comparison ? comparison : profile);
+	char *span = run_title_span(merged->begin_time, profile->time);
+	char *part = profile_merge_describe(merged);
 	struct vector texts = { 0 };
 
-	printer_text(printer, "%s on %s", span, printer->header->host);
+	printer_text(printer, "%s on %s%s%s", span, printer->header->host, part ? "; " : "", part ? part : "");
 	free(span);
-	if (note)
-		printer_text(printer, "%s", note);
+	free(part);
+	printer_text(printer, "%s", note);
 	profile_summary_samples(profile, true, &texts);
 	printer_phrases(printer, "", &texts);
 	profile_summary_advice(profile, query->by, &texts);
 	VECTOR_EACH (const char, sentence, &texts)
 		printer_text(printer, "%s", sentence);
 	vector_free_items(&texts);
-	printer->format->profile(printer, profile, query);
+	/* pprof has only a beginning and a length, by which its readers work out rates. */
+	drawn.time = merged->begin_time + merged->sampled_ns / NS_PER_SECOND;
+	printer->format->profile(printer, &drawn, query);
 }
 
 static void open_report(struct report *report)
@@ -44,9 +46,9 @@ static bool take_update(struct report *report, struct update *update, struct sou
 {
 	struct stacks_report *state = report->state;
 
-	if (update->kind == UPDATE_PROFILE && !update->profile->sampling.of_syscalls)
-		profile_merge_take(&state->profiles, update->profile);
-	else if (update->kind == UPDATE_CALL_STATS && *report->setup.sampling->during)
+	if (!update->profile || !update->profile->sampling.of_syscalls)
+		profile_merge_take(&state->profiles, update);
+	if (update->kind == UPDATE_CALL_STATS && *report->setup.sampling->during)
 		call_summary_refusal(update->call_stats, 0, &state->no_probes);
 	return false;
 }
@@ -61,19 +63,17 @@ static bool finish(struct report *report)
 	report->refusal = state->no_probes;
 	if (*report->refusal.message || !state->profiles.count)
 		return *report->refusal.message;
-	char *note = profile_merge_describe(longest);
+	const char *omission =
+		state->profiles.count > 1 || state->profiles.left_out
+			? "other profiles of that time are left out; choose one with --from and --duration"
+			: "";
 
 	query.recent = false;
-	stacks_report_print(&report->printer, longest->profile, &query, note);
-	free(note);
+	stacks_report_print(&report->printer, longest, NULL, &query, omission);
 	profile_report_summarise(&(struct printer){ format_list[0], .out = stderr }, longest->profile, "pfmtop: ");
 	profile_report_advise(report, longest->profile);
-	if (state->profiles.count > 1)
-		report_noticef(
-			report,
-			"the file has only the profile of %s, which is the longest; choose another with --from and "
-			"--duration",
-			sampling_subject(&longest->profile->sampling));
+	if (*omission)
+		report_notice(report, omission);
 	return true;
 }
 

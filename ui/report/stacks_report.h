@@ -2,7 +2,11 @@
 #pragma once
 
 #include "ui/report/printer.h"
+#include "ui/table/profile/profile_merge.h"
 
-/* Prints a profile's stacks, after prose on when and how they were sampled and what they lack. `note` may be NULL. */
-void stacks_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
-                         const char *note);
+/*
+ * Prints a profile's stacks, after `note` and prose on how they were sampled and what they lack. If `comparison` is not
+ * NULL, it is drawn in their place.
+ */
+void stacks_report_print(struct printer *printer, const struct merged_profile *merged, const struct profile *comparison,
+                         const struct profile_query *query, const char *note);

@@ -251,7 +251,7 @@ static uint32_t main_module(const struct profile *profile, const struct profile_
 			uint32_t module = profile->symbols.items[frame->symbol].module;
 			const char *name = profile->modules.items[module].name;
 
-			if (module && *name != '[' && !strstr(name, ".so")) {
+			if (profile->modules.items[module].path && *name != '[' && !strstr(name, ".so")) {
 				weights[module] += stack->weights.total;
 				heaviest = weights[module] > weights[heaviest] ? module : heaviest;
 				break;

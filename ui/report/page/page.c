@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/u64.h"
 #include "ui/report/page/page_sections.h"
 #include "ui/report/profile_report.h"
 #include "ui/report/run_title.h"
@@ -48,24 +47,16 @@ static void print_notes(struct printer *printer, struct vector *sentences)
 	vector_free_items(sentences);
 }
 
-static void print_span(struct printer *printer, const char *tag, double end_time, double ns)
-{
-	char *span = run_title_span(end_time - ns / NS_PER_SECOND, end_time);
-
-	html_print_element(printer, tag, span);
-	free(span);
-}
-
 static void print_profile_span(struct printer *printer, const struct merged_profile *merged)
 {
-	const struct profile *profile = merged->profile;
-	char *sum = profile_merge_describe(merged);
+	char *span = run_title_span(merged->begin_time, merged->profile->time);
+	char *part = profile_merge_describe(merged);
+	char *line = alloc_format("%s%s%s", span, part ? "; " : "", part ? part : "");
 
-	print_span(printer, "p class=\"note\"", profile->time,
-	           (double)delta_u64(profile->status.begin_ns, profile->status.end_ns));
-	if (sum)
-		html_print_element(printer, "p class=\"note\"", sum);
-	free(sum);
+	html_print_element(printer, "p class=\"note\"", line);
+	free(line);
+	free(part);
+	free(span);
 }
 
 static size_t count_profiles(const struct page *page, bool of_syscalls)
@@ -126,9 +117,8 @@ static void print_waits(struct printer *printer, const struct page *page)
 {
 	wait_report_print(printer, page->waits, &page->wait_query);
 	if (page->has_only_glances)
-		html_print_element(
-			printer, "p class=\"note\"",
-			"The waits were only glanced at; pfmtop waits reads their objects, stacks and culprits.");
+		html_print_element(printer, "p class=\"note\"",
+		                   "These waits rest on occasional readings; pfmtop waits reads them closely.");
 	if (page->waits->refusal)
 		html_print_element(printer, "p class=\"note\"", page->waits->refusal);
 }

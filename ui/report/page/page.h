@@ -51,6 +51,7 @@ struct page {
 	const struct profile *comparison;
 
 	const struct call_stats *calls[PAGE_CALL_REQUESTS];
+	const struct call *call; /* One of the first statistics' calls, to tell in full. */
 	const struct vector *notices;
 };
 

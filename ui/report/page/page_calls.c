@@ -60,12 +60,25 @@ static void print_function(struct printer *printer, const struct call_context *c
 		printer_row(printer, &columns, &calls->slowest.calls.items[i]);
 }
 
+static void print_chosen_call(struct printer *printer, const struct call_context *context, const struct call *call)
+{
+	struct table_columns columns;
+
+	html_print_element(printer, "h3", "The chosen call");
+	call_columns_make(&columns, CALLS_LISTED, printer->format->audience, context);
+	printer_date(printer, call->time);
+	printer_row(printer, &columns, call);
+	call_totals_print_story(printer, context, call, !printer_hides_arguments(printer));
+}
+
 void page_calls_print(struct printer *printer, const struct page *page)
 {
 	for (size_t i = 0; i < PAGE_CALL_REQUESTS && page->calls[i]; i++) {
 		const struct call_request *request = &page->calls[i]->request;
 		struct call_context context = { request, request->events, page->metrics, .stats = page->calls[i] };
 
+		if (i == 0 && page->call)
+			print_chosen_call(printer, &context, page->call);
 		for (; context.function < request->function_count; context.function++)
 			print_function(printer, &context);
 	}

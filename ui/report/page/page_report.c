@@ -66,6 +66,7 @@ static void take_snapshot(struct report *report, struct snapshot *snapshot)
 	struct strip_piece piece = strip_piece_of(snapshot);
 	bool goes_on = state->latest && state->latest->totals_begin_ns == snapshot->totals_begin_ns;
 
+	state->has_no_verdict |= state->latest && history_gap_seconds(state->latest, snapshot) > 0;
 	strip_add_piece(&state->strip, &piece);
 	count_report_begin_interval(report, state->latest, snapshot);
 	group_totals_add(&state->groups, snapshot);
@@ -100,21 +101,35 @@ static void take_calls(struct page_report *state, struct call_stats *stats)
 	calls[0] = calls_retain_stats(stats);
 }
 
+static void copy_findings(struct strip *strip, const struct strip *recorded)
+{
+	for (size_t i = 0; i < recorded->findings.count; i++) {
+		const struct logged_finding *finding = &recorded->findings.items[i];
+
+		if (finding->end_time > strip->first_time && finding->begin_time < strip->last_time)
+			strip_add_finding(strip, finding);
+	}
+	strip->findings_left_out += recorded->findings_left_out;
+}
+
 static bool take_update(struct report *report, struct update *update, struct source *source)
 {
 	struct page_report *state = report->state;
 	const struct merged_profile *longest = state->profiles.kinds;
 
-	if (state->log)
+	/* A replay that gives its recorded findings holds the samples back until its end, so they cannot be judged. */
+	state->has_no_verdict |= source->strip != NULL;
+	if (state->log && !source->strip)
 		finding_log_take_update(state->log, update);
+	if (update->kind == UPDATE_END && source->strip)
+		copy_findings(&state->strip, source->strip);
 	if (!state->has_no_verdict)
 		finding_report_add(&state->evidence, update, source);
 	if (!state->are_waits_cut)
 		wait_report_add(&state->waits, update);
+	profile_merge_take(&state->profiles, update);
 	if (update->kind == UPDATE_SNAPSHOT) {
 		take_snapshot(report, update->snapshot);
-	} else if (update->kind == UPDATE_PROFILE) {
-		profile_merge_take(&state->profiles, update->profile);
 	} else if (update->kind == UPDATE_CALL_STATS) {
 		take_calls(state, update->call_stats);
 	} else if (update->kind == UPDATE_SAMPLING_REFUSED && report->setup.is_sampling_optional) {
@@ -163,7 +178,7 @@ static void tell_omissions(struct report *report)
 		report_noticef(report, "only the first %d groups have totals of their own; choose a coarser --by",
 		               GROUP_TOTALS_LIMIT);
 	if (state->profiles.left_out)
-		report_noticef(report, "%u profiles of further events or tasks are left out; choose a part with --from",
+		report_noticef(report, "%u more profiles have found no room; choose a part with --from",
 		               state->profiles.left_out);
 	if (state->has_dropped_calls)
 		report_noticef(report, "only the last %d measurements of calls are shown; choose a part with --from",
@@ -202,7 +217,7 @@ static void choose_task_tables(struct report *report, struct page *page, const s
 		                      tasks, settings };
 }
 
-static void print_page(struct report *report, struct page *page)
+static void print_page(struct report *report, struct page page)
 {
 	struct page_report *state = report->state;
 	struct snapshot *tasks = exited_tasks_merge(&state->exited, state->latest);
@@ -214,10 +229,10 @@ static void print_page(struct report *report, struct page *page)
 	    finding_report_judge(&state->evidence,
 	                         page_origin(*report->setup.finding_origin, report->setup.with_arguments, words),
 	                         &verdict))
-		page->verdict = &verdict;
-	page->sum = groups;
-	choose_task_tables(report, page, tasks, groups);
-	page_print(&report->printer, page);
+		page.verdict = &verdict;
+	page.sum = groups;
+	choose_task_tables(report, &page, tasks, groups);
+	page_print(&report->printer, &page);
 	state->is_printed = true;
 	finding_free_verdict(&verdict);
 	snapshot_release(groups);
@@ -242,7 +257,7 @@ static bool finish(struct report *report)
 		.metrics = setup->settings.metrics ? setup->settings.metrics : &no_metrics,
 		.strip = &state->strip,
 		.sum_mode = MODE_TOTAL,
-		.waits = state->waits.request_id || setup->view == RUN_WAITS ? &state->waits.sums : NULL,
+		.waits = &state->waits.sums,
 		.wait_query = { .folds = !setup->lists_threads, .hides_idle = !setup->shows_idle_waits },
 		.has_only_glances = !state->waits.request_id,
 		.profiles = state->profiles.kinds,
@@ -256,7 +271,7 @@ static bool finish(struct report *report)
 	memcpy(page.calls, state->calls, sizeof page.calls);
 	check_names(report, &page);
 	tell_omissions(report);
-	print_page(report, &page);
+	print_page(report, page);
 	return true;
 }
 

@@ -60,9 +60,11 @@ static void make_page(struct screen_page *made, struct view *view)
 	struct page *page = &made->page;
 	const struct snapshot *shown = timeline_shown(&screen->timeline);
 	struct task_settings settings = screen->display.table;
+	struct profile *profile = screen->sampling.shown ? screen->sampling.shown : screen->sampling.syscalls;
 	bool has_close_waits = wait_control_shown_request(&screen->waits).id;
 
-	made->profile.profile = screen->sampling.shown ? screen->sampling.shown : screen->sampling.syscalls;
+	if (profile)
+		made->profile = profile_merge_single(profile);
 	settings.nesting = settings.groups.by ? NESTING_PROCESSES : settings.nesting;
 	describe_subject(view, made->subject, sizeof made->subject);
 	*page = (struct page){
@@ -80,7 +82,7 @@ static void make_page(struct screen_page *made, struct view *view)
 		.wait_query = { .folds = true, .hides_idle = !screen->setup->shows_idle_waits },
 		.has_only_glances = !has_close_waits,
 		.profiles = &made->profile,
-		.profile_count = made->profile.profile != NULL,
+		.profile_count = profile != NULL,
 		.query = screen->sampling.query,
 		.calls = { screen->calls.shown },
 		.notices = &screen->messages.notices,
@@ -106,9 +108,9 @@ static void print_view(struct view *view, struct printer *printer)
 		if (page->query.is_diff || page->query.recent)
 			text_append(made.subject, sizeof made.subject, "%s",
 			            page->query.recent ? "; the recent samples"
-			                               : "; the last interval against the baseline");
-		stacks_report_print(printer, page->query.is_diff ? page->comparison : made.profile.profile,
-		                    &page->query, made.subject);
+			                               : "; the shown interval against the baseline");
+		stacks_report_print(printer, &made.profile, page->query.is_diff ? page->comparison : NULL, &page->query,
+		                    made.subject);
 	}
 	printer_finish(printer);
 	finding_free_verdict(&made.verdict);

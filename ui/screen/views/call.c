@@ -151,6 +151,8 @@ static const struct key_group keys = { "In one call", "calls", .actions = action
 static void export_view(const struct view *view, struct page *page)
 {
 	page->view = RUN_CALLS;
+	page->calls[0] = state_of(view)->stats;
+	page->call = state_of(view)->call;
 }
 
 const struct view_type call_view = {

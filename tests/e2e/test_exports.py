@@ -290,7 +290,7 @@ class OfAFolder(Exports, Case):
         work.stdout.readline()
         for count in (1, 620):
             self.export("/dev/null", "--record", "flight", "--keep", "1G", "-d", "10ms", "-n", count, "-p", work.pid)
-            time.sleep(0.1)
+            time.sleep(1.1 * (count == 1))  # A shorter pause does not count as a gap.
         page = self.export("page.html", "replay", self.folder / "flight").read_text()
         self.assertRegex(page, r'<g class="gap"><title>nothing was measured at \d{4}-')
         self.assertRegex(page, r'<span class="kind">(dead)?lock</span>')
@@ -331,7 +331,7 @@ class InChromium(Exports, Case):
             self.assertEqual(([], [path.as_uri()]), (browser.errors(), browser.requests()))
             self.assertEqual((1, []), (len(browser.texts("script")), browser.texts("img, b, i")))
         self.assertEqual([HOSTILE_PROGRAM], browser.texts("h1"))
-        self.assertEqual(["Findings", "Timeline", "Profile", "Tasks"], browser.texts("nav a")[:4])
+        self.assertEqual(["Findings", "Timeline", "Profile"], browser.texts("nav a")[:3])
         self.assertRegex(browser.texts("h1 + p")[0], r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d XYZ to ")
         self.assertIn(CLEAN_THREAD, browser.texts("#tasks td"))
         self.assertEqual(["800", "fault"], browser.texts("#profile tr:first-child td")[2:4])

@@ -9,6 +9,7 @@
 #include "ui/report/flame_graph.h"
 #include "ui/report/page/page.h"
 #include "ui/report/trace/trace_calls.h"
+#include "ui/report/trace/trace_waits.h"
 
 static const struct run_header header = { "1", "host", "kernel", 1e9, "-- shop" };
 
@@ -223,6 +224,42 @@ static void calls_that_overlap_on_one_thread_are_not_drawn_as_nested(void **stat
 	free(list.calls.items);
 }
 
+static void a_threads_shares_fill_its_interval_and_estimates_are_marked(void **state)
+{
+	struct event_list *events = event_list_create();
+	struct snapshot *snapshot = snapshot_create(events);
+	struct figure figures[SLOT_FIRST_EVENT] = { { .interval = count_exact(4e8, 0) },
+		                                    { .interval = count_exact(1e8, 0) } };
+	struct row *process = row_create(&(struct task){ 1, ROW_PROCESS, .pid = 7 }, figures, SLOT_FIRST_EVENT);
+	struct trace_waits waits = { 0 };
+	struct capture trace;
+
+	process->process = row_copy_process_info(&(struct process_info){ .threads = 1 });
+	vector_push(&process->process->rows,
+	            row_create(&(struct task){ 2, ROW_THREAD, .pid = 7, .tid = 7 }, figures, SLOT_FIRST_EVENT));
+	vector_push(&snapshot->processes, process);
+	snapshot->time = 1;
+	snapshot->end_ns = NS_PER_SECOND;
+	snapshot->machine.busy_share = 0.5F;
+	snapshot->machine.cpu_shares[CPU_STEAL] = 0.25F;
+	begin_capture(&trace, "trace");
+	struct trace_file file = { .printer = &trace.printer };
+
+	trace_waits_write(&waits, &file, snapshot);
+	snapshot_release(snapshot);
+	trace_waits_end(&waits, &file);
+	trace_file_end(&file, &(struct vector){ 0 });
+	end_capture(&trace);
+	assert_has(&trace,
+	           "\"share: running\",\"pid\":7,\"tid\":100000007,\"ts\":0.0,\"cat\":\"share\",\"dur\":400000.0");
+	assert_has(&trace, "\"~share: waiting for a CPU stolen by the hypervisor\"");
+	assert_has(&trace,
+	           "\"~share: blocked, not read\",\"pid\":7,\"tid\":100000007,\"ts\":700000.0,\"cat\":\"share\","
+	           "\"dur\":300000.0");
+	free(trace.text);
+	event_list_release(events);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -231,6 +268,7 @@ int main(void)
 		cmocka_unit_test(a_profile_that_lacks_a_gap_begins_before_that),
 		cmocka_unit_test(the_page_of_a_week_is_small_and_says_what_it_leaves_out),
 		cmocka_unit_test(calls_that_overlap_on_one_thread_are_not_drawn_as_nested),
+		cmocka_unit_test(a_threads_shares_fill_its_interval_and_estimates_are_marked),
 	};
 
 	text_init();

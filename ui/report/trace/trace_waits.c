@@ -2,7 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/model/wall_time.h"
 #include "ui/table/waits/wait_columns.h"
@@ -12,10 +14,11 @@ static const double jitter_us = 2000;
 
 struct share_track {
 	/* A thread's last span. It is held back, so that a wait that fills interval after interval is one span. */
-	struct wall_part part; /* Its wait and its object are retained. The wait is NULL if there is no span. */
+	struct wall_part part; /* Its wait is retained, or NULL if there is no span. Its object is not kept. */
 	double begin, end;
 	double wall_ns; /* Of the span's intervals. */
 	bool fills_intervals;
+	char *object; /* An owned copy; empty if the wait has none. */
 	bool was_busy; /* For a process: its counter is not at 0. */
 };
 
@@ -55,7 +58,7 @@ static void end_span(struct share_track *track, struct trace_file *file, size_t 
 {
 	struct trace_task *thread = &file->tasks.items[position];
 	struct wait *wait = track->part.wait;
-	const char *object = track->part.object ? track->part.object : "";
+	const char *object = track->object;
 
 	if (!wait)
 		return;
@@ -73,14 +76,20 @@ static void end_span(struct share_track *track, struct trace_file *file, size_t 
 	trace_file_write(file, event);
 	thread->has_shares = true;
 	wait_release(wait);
-	shared_text_release(track->part.object);
+	free(track->object);
 	track->part = (struct wall_part){ 0 };
+}
+
+static const char *object_of(const struct wall_part *part)
+{
+	return part->object ? part->object : "";
 }
 
 static bool goes_on(const struct share_track *track, const struct wall_time *time, double begin)
 {
 	return track->part.wait && track->fills_intervals && time->count == 1 && begin - track->end < jitter_us &&
-	       time->parts->wait->hash == track->part.wait->hash && time->parts->object == track->part.object &&
+	       time->parts->wait->hash == track->part.wait->hash &&
+	       strcmp(object_of(time->parts), track->object) == 0 &&
 	       time->parts->is_estimate == track->part.is_estimate;
 }
 
@@ -115,7 +124,7 @@ static void write_thread(struct trace_waits *waits, struct trace_file *file, con
 		end_span(track, file, position);
 		*track = (struct share_track){ *part, from, to, time->wall_ns, .fills_intervals = time->count == 1 };
 		wait_retain(part->wait);
-		shared_text_retain(part->object);
+		track->object = alloc_string(object_of(part));
 	}
 }
 

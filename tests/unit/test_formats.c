@@ -133,7 +133,8 @@ static void formats_are_listed_by_what_they_can_print(void **state)
 	format_names(names, sizeof names, false, false);
 	for (const struct format *const *format = format_list; *format; format++) {
 		assert_ptr_equal(format_find((*format)->name), *format);
-		assert_int_equal(strstr(names, (*format)->name) != NULL, (*format)->row != NULL);
+		assert_int_equal(strstr(names, (*format)->name) != NULL,
+		                 (*format)->row || (*format)->document == DOCUMENT_TRACE);
 	}
 	assert_non_null(format_find("JSON"));
 	assert_null(format_find("jso"));

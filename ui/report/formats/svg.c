@@ -91,5 +91,9 @@ static void print_graph(struct printer *printer, const struct profile *profile, 
 	drop_caption(printer);
 }
 
-const struct format svg_format = { "svg", .text = add_caption, .profile = print_graph, .finish = drop_caption,
-	                           .suffix = ".svg", .document = DOCUMENT_STACKS };
+const struct format svg_format = { "svg",
+	                           .text = add_caption,
+	                           .profile = print_graph,
+	                           .finish = drop_caption,
+	                           .suffix = ".svg",
+	                           .document = DOCUMENT_STACKS };

@@ -61,11 +61,12 @@ static bool expected(struct formula_parser *parser, const char *what)
 /* `steps` cannot overflow, because each step takes at least one character of the text. */
 static bool emit(struct formula_parser *parser, char kind, double number)
 {
-	parser->formula->steps[parser->formula->step_count++] = (struct formula_step){ kind, number };
+	parser->formula->steps[parser->formula->step_count++] = (struct formula_step){ kind, .number = number };
 	return true;
 }
 
-static bool emit_operand(struct formula_parser *parser, const char *name, size_t length)
+/* `written` is how many characters of the text the operand takes. */
+static bool emit_operand(struct formula_parser *parser, const char *name, size_t length, size_t written)
 {
 	struct formula *formula = parser->formula;
 	struct formula_operand operand = { .column = (size_t)(parser->at - parser->text) + 1 };
@@ -84,7 +85,10 @@ static bool emit_operand(struct formula_parser *parser, const char *name, size_t
 	}
 	if (position == formula->operand_count)
 		formula->operands[formula->operand_count++] = operand;
-	return emit(parser, STEP_OPERAND, (double)position);
+	formula->steps[formula->step_count++] =
+		(struct formula_step){ STEP_OPERAND, (double)position, (unsigned short)(operand.column - 1),
+		                       (unsigned short)written };
+	return true;
 }
 
 static bool parse_braced(struct formula_parser *parser)
@@ -92,7 +96,7 @@ static bool parse_braced(struct formula_parser *parser)
 	size_t length = strcspn(parser->at, "}");
 	char *name = text_trimmed(parser->at + 1, length - 1);
 	bool is_closed = parser->at[length] && *name;
-	bool parsed = is_closed && emit_operand(parser, name, strlen(name));
+	bool parsed = is_closed && emit_operand(parser, name, strlen(name), length + 1);
 
 	free(name);
 	parser->at += length;
@@ -141,8 +145,8 @@ static bool parse_name(struct formula_parser *parser)
 		            (int)length, name);
 		return point_here(parser);
 	}
-	bool parsed =
-		is_word(name, length, "interval") ? emit(parser, STEP_INTERVAL, 0) : emit_operand(parser, name, length);
+	bool parsed = is_word(name, length, "interval") ? emit(parser, STEP_INTERVAL, 0)
+	                                                : emit_operand(parser, name, length, length);
 
 	parser->at += length;
 	return parsed;
@@ -207,6 +211,43 @@ bool formula_parse(struct formula *formula, const char *text, struct error *err)
 	}
 	return parse_sum(&parser) &&
 	       (!peek(&parser) || expected(&parser, "one of + - * /, or put the whole event in braces"));
+}
+
+bool formula_replace(const char *text,
+                     bool (*replace)(const void *context, const char *name, char replacement[FORMULA_SIZE],
+                                     struct error *err),
+                     const void *context, char result[FORMULA_SIZE], struct error *err)
+{
+	struct formula formula;
+	char replaced[2 * FORMULA_SIZE] = "";
+	size_t copied = 0;
+
+	if (!formula_parse(&formula, text, err))
+		return false;
+	for (const struct formula_step *step = formula.steps; step < formula.steps + formula.step_count; step++) {
+		char replacement[FORMULA_SIZE] = "";
+
+		if (step->kind != STEP_OPERAND)
+			continue;
+		bool is_valid = replace(context, formula.operands[(size_t)step->number].name, replacement, err);
+
+		if (is_valid && *replacement) {
+			text_append(replaced, sizeof replaced, "%.*s(%s)", (int)(step->start - copied), text + copied,
+			            replacement);
+			copied = (size_t)step->start + step->length;
+		}
+		if (is_valid && strlen(replaced) + strlen(text + copied) >= FORMULA_SIZE)
+			is_valid = error_usage(
+				err, "with its metrics written out, the formula is too long; keep it to %d characters",
+				FORMULA_SIZE - 1);
+		if (!is_valid) {
+			err->column = (size_t)step->start + 1;
+			return false;
+		}
+	}
+	text_append(replaced, sizeof replaced, "%s", text + copied);
+	memcpy(result, replaced, FORMULA_SIZE);
+	return true;
 }
 
 static double operate(char kind, double a, double b)

@@ -11,7 +11,7 @@
 struct metric {
 	char name[METRIC_NAME_SIZE], title[EVENT_TITLE_SIZE];
 	char description[SPEC_HELP_SIZE + FORMULA_SIZE];
-	char text[FORMULA_SIZE];
+	char text[FORMULA_SIZE]; /* The formula, with the metrics that it uses written out. */
 	struct formula formula;
 	unsigned event_ids[EVENT_LIMIT]; /* The id of each operand's event. */
 	/* The ids to read: `event_ids`, or those of copies that are counted at the same times. */

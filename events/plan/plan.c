@@ -10,6 +10,7 @@
 #include "events/plan/hybrid_metrics.h"
 #include "events/plan/omissions.h"
 #include "events/plan/wildcards.h"
+#include "events/sets/metric_expansion.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -140,18 +141,17 @@ static bool add_events(struct planner *planner, const struct set *set, enum even
 	return true;
 }
 
-/* A wrong name in a formula may be meant as another metric, or as a subtraction. */
+/* A wrong name in a formula may be meant as a column, or as a subtraction. */
 static void suggest_for_operand(struct planner *planner, const char *name, struct error *err)
 {
-	const struct choice *choice = &planner->plan->choice;
 	struct encoding encoding;
 	struct error ignored;
 
-	if (spec_find(&choice->own.metrics, name) || (choice->set && spec_find(&choice->set->metrics, name)))
-		error_usage(err, "'%s' is a metric, and a formula takes only events; write out its formula", name);
-	else if (strcmp(name, "cpu_ns") == 0 || strcmp(name, "cpu_pct") == 0)
-		error_usage(err, "'%s' is a column, and a formula takes only events; task-clock is CPU time in ns",
-		            name);
+	if (strcmp(name, "cpu_ns") == 0 || strcmp(name, "cpu_pct") == 0)
+		error_usage(
+			err,
+			"'%s' is a column, and a formula takes only events and metrics; task-clock is CPU time in ns",
+			name);
 	for (const char *minus = strchr(name, '-'); minus; minus = strchr(minus + 1, '-')) {
 		char *left = text_trimmed(name, (size_t)(minus - name));
 		const struct vector *pmus = &planner->resolver->pmus;
@@ -222,6 +222,27 @@ static void label_scope(struct planner *planner, struct metric *metric, bool is_
 				metric->name));
 }
 
+static bool is_event(const void *context, const char *name)
+{
+	const struct resolver *resolver = context;
+	struct error ignored;
+
+	return resolver->recorded ? replay_plan_resolve(resolver->recorded, name, &(struct event){ 0 }, &ignored)
+	                          : encode_event(&resolver->pmus, name, &(struct encoding){ 0 }, &ignored);
+}
+
+static bool read_formula(struct planner *planner, const struct set *set, const struct spec *spec, struct metric *metric,
+                         struct error *err)
+{
+	struct metric_expansion expansion = { &planner->plan->choice, is_event, planner->resolver };
+
+	if (metric_expansion_parse(&expansion, spec, &metric->formula, metric->text, err))
+		return bind_operands(planner, set, spec, metric, err);
+	*metric->name = '\0';
+	err->column += spec->origin.indent;
+	return omit_or_fail(planner, spec, spec->name, err);
+}
+
 static bool add_metric(struct planner *planner, const struct set *set, const struct spec *spec, struct error *err)
 {
 	struct metric *metric = alloc_zeroed(1, sizeof *metric);
@@ -229,9 +250,7 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 	text_copy_clean(metric->name, sizeof metric->name, spec->name);
 	text_copy_clean(metric->title, sizeof metric->title, *spec->title ? spec->title : spec->name);
 	snprintf(metric->description, sizeof metric->description, "%s", *spec->help ? spec->help : spec->formula);
-	memcpy(metric->text, spec->formula, sizeof metric->text);
-	bool added =
-		formula_parse(&metric->formula, spec->formula, err) && bind_operands(planner, set, spec, metric, err);
+	bool added = read_formula(planner, set, spec, metric, err);
 
 	if (!added || !*metric->name) {
 		free(metric);
@@ -274,7 +293,7 @@ static bool count_the_same_work(const struct event *a, const struct event *b)
 static void add_ipc(struct planner *planner)
 {
 	const struct event *end = planner->list->events + planner->list->count;
-	struct spec spec = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
+	struct spec spec = { IPC_METRIC, "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
 	struct plan *plan = planner->plan;
 	struct error ignored;
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "events/sets/metric_expansion.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -48,6 +49,14 @@ bool choice_add_metric(struct choice *choice, const char *definition, const char
 
 void choice_use_set(struct choice *choice, const struct set *set)
 {
+	const struct vector *leaving =
+		choice->set && choice->set != set ? &choice->set->metrics : &(struct vector){ 0 };
+
+	/* A metric that is written out can bring in another. */
+	for (size_t depth = 0; depth < leaving->count && depth < METRIC_LIMIT; depth++)
+		VECTOR_EACH (const struct spec, metric, leaving)
+			if (!spec_find(&choice->own.metrics, metric->name))
+				metric_expansion_inline(choice, metric);
 	choice->set = set;
 	choice->set_need = SPEC_REQUIRED;
 	vector_free_items(&choice->dropped);
@@ -55,6 +64,8 @@ void choice_use_set(struct choice *choice, const struct set *set)
 
 void choice_drop(struct choice *choice, const char *name)
 {
+	if (spec_find(&choice->own.metrics, name))
+		metric_expansion_inline(choice, spec_find(&choice->own.metrics, name));
 	bool was_own = spec_remove(&choice->own.events, name) || spec_remove(&choice->own.metrics, name);
 
 	if ((set_contains(choice->set, name) || !was_own) && !text_is_listed(&choice->dropped, name))

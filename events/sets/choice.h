@@ -23,6 +23,7 @@ void choice_free(struct choice *choice);
 /* These add what the user has typed, as SPEC_REQUIRED. `place` says where, for messages; it may be empty. */
 bool choice_add_events(struct choice *choice, const char *list, struct error *err);
 bool choice_add_metric(struct choice *choice, const char *definition, const char *place, struct error *err);
+/* With this and choice_drop(), a metric of the user's that uses one that leaves gets its formula instead. */
 void choice_use_set(struct choice *choice, const struct set *set);
 /* Drops an event or a metric, whether it is the set's or the user's own. */
 void choice_drop(struct choice *choice, const char *name);

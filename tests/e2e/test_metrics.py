@@ -2,7 +2,8 @@
 import csv
 import io
 
-from harness import variants
+from harness import SOURCE, variants
+from terminal import Terminal
 
 CONFIG = """\
 # Mine.
@@ -77,6 +78,22 @@ class Formulas:
         self.assertRefused(self.run_pfmtop("-S", "cash"), 2, "no set 'cash'", "cache")
         self.assertFalse((self.folder / "ran").exists())
 
+    def test_a_formula_uses_other_metrics(self):
+        formulas = ["all=Twice * { more } - more", "more=faults + 1", "twice as X2=2 * more / more",
+                    "Faults=FAULTS * 3"]
+        run = ("-e", "faults", *(f"-m{formula}" for formula in formulas), "--", "true")
+        total = self.run_json("--record", "run.db", *run).one("total")
+        faults = total["counts"]["faults"]
+        self.assertEqual({"all": faults + 1, "more": faults + 1, "twice": 2, "Faults": 3 * faults}, total["metrics"])
+        self.assertEqual({**total["metrics"], "later": faults - 1},
+                         self.run_json("replay", "run.db", "-m", "later=all - twice").one("total")["metrics"])
+        doubling = [f"m{n}=m{n + 1} + m{n + 1}" for n in range(12)] + ["m12=cs"]
+        for formulas, words in [(["a=1 + b", "b=c", "c=cs / a"], "column 7: a metric cannot use itself, but a uses b, "
+                                 "which uses c, which uses a;"), (["a=b", "b=2 * b"], "but b uses b;"),
+                                (["a=cs + b", "b=fualts"], "column 8: unknown event 'fualts'"),
+                                (["a=b + fualts", "b=cs + cs"], "column 7: unknown event"), (doubling, "too long")]:
+            self.assertRefused(self.run_pfmtop(*(f"-m{formula}" for formula in formulas), "--", "true"), 2, words)
+
     def test_a_metric_is_a_csv_column_of_its_own_and_stays_text(self):
         text = self.run_pfmtop("--format", "csv", "-e", "faults", "-m", '@x"=0 - faults', "--", "true").stdout
         *_, total = csv.DictReader(io.StringIO(text), strict=True)
@@ -146,6 +163,50 @@ class Config:
                 path = self.write(CONFIG.replace(old, new).replace("\n", "\r\n"))
                 self.assertRefused(self.run_pfmtop("--config", path, "--", "touch", "ran"), 2, f"{path}{words}")
         self.assertFalse((self.folder / "ran").exists())
+
+    def test_a_metric_outlives_the_set_whose_metric_it_uses(self):
+        path = self.write(CONFIG.replace("[set mine]", "metric more = double + 1\n[saved]\nset = io\n[set mine]"))
+        total = self.run_json("--config", path, "--", "true").one("total")
+        self.assertEqual(2 * total["counts"]["faults"] + 1, total["metrics"]["more"])
+
+    def test_the_profile_s_settings(self):
+        self.need_counters()
+
+        def sampled(settings, *arguments):
+            path = self.write(f"[Profile]\n{settings}")
+            self.records = self.run_json("profile", "--config", path, *arguments, "--", self.workload_path, "touch 900")
+            profile = self.records.one("profile")
+            return profile["event"], profile["frequency"], profile["period"], profile["whole_stacks_pct"] is not None
+        faults = "event = faults\nperiod = 3\nstacks = none\nby = module\n"
+        self.assertEqual(("faults", None, 3, False), sampled(faults))
+        self.assertIn("workload", [row["name"] for row in self.records.of("profile_row")])
+        self.assertEqual(("faults", 50, None), sampled(faults, "-F", "50")[:3])
+        self.assertEqual(("faults", None, 3, True), sampled(faults, "--stacks", "dwarf", "--by", "line"))
+        self.assertNotIn("workload", [row["name"] for row in self.records.of("profile_row")])
+        self.assertEqual(("task-clock", 997, None, False), sampled(faults, "-e", "task-clock"))
+        self.assertEqual((99, None), sampled("frequency = 99 Hz\nown = yes\ninlined = on\nsort = Total")[1:3])
+        self.assertEqual((None, 10 ** 6), sampled("frequency = 99", "-c", "1e6")[1:3])
+        self.assertEqual((997, None), sampled("event = PAPI_FP_OPS\nperiod = 3")[1:3])
+        self.assertIn("using the default event", self.records.notices())
+        for settings, words in [("event = fualts", ":2: unknown event"),
+                                ("event = cs, faults", ":2: a profile samples"),
+                                ("frequency = 9\nperiod = 9", ":3: frequency and period"), ("by = data", ":2: "),
+                                ("buffer = 1G", ":2: '1G' is too much"), ("rate = 9", ":2: there is no setting")]:
+            path = self.write(f"[profile]\n{settings}")
+            self.assertRefused(self.run_pfmtop("profile", "--config", path, "--", "true"), 2, f"{path}{words}")
+
+    def test_the_key_p_takes_the_profile_s_settings(self):
+        self.need_counters()
+        path = self.write("[profile]\nfrequency = 123\n")
+        terminal = Terminal(self, [*self.as_user, self.pfmtop, "--config", path, "-p", self.work.pid])
+        terminal.expect("workload")
+        terminal.keys("p")
+        terminal.expect("at 123 Hz")
+
+    def test_the_example(self):
+        counts, metrics, *_ = self.outcome("--config", self.write((SOURCE / "examples/config.ini").read_text()),
+                                           "-d", "20ms")
+        self.assertLessEqual({"major-faults", "major_share", "major_pct"}, {*counts, *metrics})
 
     def test_a_file_that_is_no_config(self):
         for path, status, words in [(self.write(CONFIG.encode("utf-16")), 2, "UTF-8"), ("/dev/zero", 2, "1 MiB"),

@@ -38,6 +38,10 @@ def config():
             "[saved]\nset = gone\nreverse = 1\nevents = faults\nwithout = ipc\nmetric y = cs\n",
             "[set overview]\nevents = cs\n[set OVERVIEW]\nevents = faults\n[other] x\n", "key = value\n",
             "[defaults]\nevents = " + "cs," * 70,
+            "[profile]\nevent = faults:u\nperiod = 1e3\nstacks = fp\nbuffer = 64K\nby = line\nsort = total\n"
+            "own = yes\ninlined = no\nfrequency = 4kHz\n",
+            "[set a]\nmetric x = y / { y }\nmetric y = x + z\n[defaults]\nset = a\nmetric z = x * x\nmetric w = z\n"
+            "[saved]\nset = io\nwithout = z\n",
             "[set a\x1b]\nevents = cs\nevents = faults\n"]
 
 

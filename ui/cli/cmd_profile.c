@@ -8,8 +8,7 @@
 #include "ui/cli/subcommand.h"
 
 enum {
-	MAX_BUFFER_BYTES = 256 << 20,
-	MAX_ENTRIES = 1000000,
+	MAX_ENTRIES = 1000000
 };
 
 static bool apply_event(struct options *options, const char *argument, struct error *err)
@@ -19,8 +18,7 @@ static bool apply_event(struct options *options, const char *argument, struct er
 
 static bool check_buffer(struct options *options, const char *argument, struct error *err)
 {
-	return options->sampling.buffer_bytes <= MAX_BUFFER_BYTES ||
-	       error_usage(err, "'%s' is too much locked memory for each thread; give at most 256M", argument);
+	return config_profile_check_buffer(options->sampling.buffer_bytes, argument, err);
 }
 
 static bool check_entries(struct options *options, const char *argument, struct error *err)
@@ -151,6 +149,39 @@ static bool check_profile(struct options *options, struct error *err)
 	return take_during(options, err);
 }
 
+/*
+ * The config's event and period serve where the command line leaves the event open. Like its other settings, they do
+ * not lift the budget.
+ */
+static bool plan_sampling(struct setup *setup, struct error *err)
+{
+	const struct config_profile *configured = &setup->config.profile;
+	struct options *options = setup->options;
+	struct sampling *sampling = &setup->sampling;
+	struct vector *notices = &setup->resolver.notices;
+
+	*sampling = options->sampling;
+	sampling->id = 1;
+	config_profile_apply(configured, options, sampling, &options->query);
+	if (*options->sampled_event || sampling_has_waits(sampling) || sampling->with_data)
+		return sample_plan_resolve(&setup->resolver, *options->sampled_event ? options->sampled_event : NULL,
+		                           sampling, notices, err);
+	struct sampling without_event = *sampling;
+
+	if (!sampling->frequency && !sampling->period)
+		sampling->period = configured->period;
+	if (sample_plan_resolve(&setup->resolver, *configured->event ? configured->event : NULL, sampling, notices,
+	                        err))
+		return true;
+	if (!*configured->event)
+		return false;
+	if (err->status == STATUS_USAGE)
+		return spec_prefix_error(&configured->event_origin, err);
+	vector_push(notices, alloc_format("using the default event, as pfmtop %s", err->message));
+	*sampling = without_event;
+	return sample_plan_resolve(&setup->resolver, NULL, sampling, notices, err);
+}
+
 static bool run_profile(struct setup *setup, int *exit_status, struct error *err)
 {
 	const struct options *options = setup->options;
@@ -159,12 +190,8 @@ static bool run_profile(struct setup *setup, int *exit_status, struct error *err
 		return false;
 	if (!setup->on_screen && (options->set || options->choice.own.metrics.count))
 		return error_usage(err, "a printed profile has no counts; leave out -S and -m");
-	setup->sampling = options->sampling;
-	setup->sampling.id = 1;
 	/* The screen counts events too, for the table of tasks that lies under the profile. */
-	return sample_plan_resolve(&setup->resolver, *options->sampled_event ? options->sampled_event : NULL,
-	                           &setup->sampling, &setup->resolver.notices, err) &&
-	       (!setup->on_screen || setup_plan(setup, err)) &&
+	return plan_sampling(setup, err) && (!setup->on_screen || setup_plan(setup, err)) &&
 	       (!*options->sampling.during || setup_calls(setup, err)) && monitor_run(setup, exit_status, err);
 }
 

@@ -70,8 +70,12 @@ static bool check_top(struct options *options, struct error *err)
 
 static bool run_top(struct setup *setup, int *exit_status, struct error *err)
 {
-	return setup_begin_live(setup, err) && setup_plan(setup, err) &&
-	       (!setup->options->every || setup_calls(setup, err)) && monitor_run(setup, exit_status, err);
+	if (!setup_begin_live(setup, err))
+		return false;
+	if (setup->on_screen) /* For the profiles that keys start. */
+		config_profile_apply(&setup->config.profile, setup->options, &setup->sampling, &setup->options->query);
+	return setup_plan(setup, err) && (!setup->options->every || setup_calls(setup, err)) &&
+	       monitor_run(setup, exit_status, err);
 }
 
 const struct subcommand cmd_top = {

@@ -27,7 +27,7 @@ const struct config_flag config_flags[] = {
 	{ 0 },
 };
 
-static bool read_flag(bool *flag, const char *value, struct error *err)
+bool config_read_flag(bool *flag, const char *value, struct error *err)
 {
 	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
 
@@ -48,9 +48,9 @@ static bool read_setting(struct config_section *section, const char *key, const 
 
 	for (const struct config_flag *flag = config_flags; flag->key; flag++)
 		if (strcmp(key, flag->key) == 0)
-			return read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
+			return config_read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
 	if (strcmp(key, "debuginfod") == 0)
-		return read_flag(&section->may_fetch, line->value, err);
+		return config_read_flag(&section->may_fetch, line->value, err);
 	if (strcmp(key, "interval") == 0)
 		return parse_interval(line->value, &preferences->interval_ns, err);
 	if (strcmp(key, "mode") == 0) {
@@ -89,6 +89,17 @@ static bool read_into(struct config_section *section, const struct inifile_line 
 	return valid;
 }
 
+static bool read_profile_setting(struct config *config, const struct inifile_line *line, struct error *err)
+{
+	char *key = alloc_string(line->key);
+
+	catalog_fold(key);
+	bool valid = config_profile_read(&config->profile, key, line, err);
+
+	free(key);
+	return valid;
+}
+
 static bool visit_handwritten(void *context, const struct inifile_line *line, struct error *err)
 {
 	struct config *config = context;
@@ -98,10 +109,13 @@ static bool visit_handwritten(void *context, const struct inifile_line *line, st
 		return set_read_line(&config->sets, set, line, err);
 	if (strcasecmp(line->section, "defaults") == 0)
 		return read_into(&config->defaults, line, SPEC_DEFAULT, err);
+	if (strcasecmp(line->section, "profile") == 0)
+		return read_profile_setting(config, line, err);
 	if (!*line->section)
 		return error_usage(err, "this setting is under no heading; put [defaults] above it");
 	return strcasecmp(line->section, CONFIG_SAVED) == 0 ||
-	       error_usage(err, "this setting is under the unknown heading [%s]; use [defaults] or [set NAME]",
+	       error_usage(err,
+	                   "this setting is under the unknown heading [%s]; use [defaults], [profile] or [set NAME]",
 	                   line->section);
 }
 
@@ -196,11 +210,11 @@ bool config_read_text(const char *path, char **text, struct error *err)
 static char *default_path(void)
 {
 	const char *folder = getenv("XDG_CONFIG_HOME");
-	const char *foreign_table = getenv("HOME");
+	const char *home = getenv("HOME");
 
 	if (folder && *folder == '/')
 		return alloc_format("%s/pfmtop/config.ini", folder);
-	return foreign_table && *foreign_table ? alloc_format("%s/.config/pfmtop/config.ini", foreign_table) : NULL;
+	return home && *home ? alloc_format("%s/.config/pfmtop/config.ini", home) : NULL;
 }
 
 bool config_load(struct config *config, const char *path, struct error *err)

@@ -1,10 +1,11 @@
 /*
- * The user's config file: their own sets, their [defaults], and the changes to those that the W key has stored under
- * [saved]. It is read once at the start, and its sets live until the run ends.
+ * The user's config file: their own sets, their [profile] and [defaults], and the changes to those that the W key has
+ * stored under [saved]. It is read once at the start, and its sets live until the run ends.
  */
 #pragma once
 
 #include "events/sets/choice.h"
+#include "ui/cli/config_profile.h"
 #include "ui/table/task_list.h"
 
 #define CONFIG_SAVED "saved"
@@ -37,6 +38,7 @@ struct config {
 	struct vector sets; /* Owned sets, the built-in ones included. */
 	struct config_section defaults;
 	struct config_section saved; /* The defaults with the saved changes applied. */
+	struct config_profile profile;
 	struct error remark; /* A notice about a saved setting that no longer applies; may be empty. */
 };
 
@@ -45,4 +47,6 @@ bool config_load(struct config *config, const char *path, struct error *err);
 /* The two steps of config_load(). `*text` is for the caller to free, and NULL if the file is not there. */
 bool config_read_text(const char *path, char **text, struct error *err);
 bool config_parse(struct config *config, const char *text, const char *path, struct error *err);
+/* Reads yes or no, in any of its spellings. */
+bool config_read_flag(bool *flag, const char *value, struct error *err);
 void config_free(struct config *config);

@@ -151,6 +151,7 @@ list_values() {
 	*[\ \|]CPU,*) sed -n 's/^cpu\([0-9][0-9]*\) .*/\1/p' /proc/stat ;;
 	*" EVENT="*) list_events '=' ;;
 	*" EVENT"*) list_events '' ;;
+	*" FIGURE="*) printf '%s=\n' wall-time && list_events '=' ;;
 	*" SET") read_catalog 3 '{ print $2 "\t" about }' --sets ${config:+--config "$config"} ;;
 	*" COLUMN") list_columns ;;
 	"--cgroup "*) list_cgroups ;;
@@ -189,14 +190,14 @@ value=$1
 if [ -n "$option" ]; then
 	case $argument in *,...) value=${value##*[,\{]} ;; esac
 	case $argument in
-	FILE) printf 'files\n%s\n' "${1%"$value"}" ;;
+	FILE | FILE\|*) printf 'files\n%s\n' "${1%"$value"}" ;;
 	*) printf 'words\n%s\n' "${1%"$value"}" && list_values ;;
 	esac
 	exit 0
 fi
 case "$1 $command $operand" in
 -*) printf 'words\n\n' && list_options ;;
-*" replay ") printf 'files\n\n' ;;
+*" replay " | *" diff "* | *" compare "*) printf 'files\n\n' ;;
 *" events "*) printf 'words\n\n' && list_events '' ;;
 *"  ") printf 'words\n\n' && list_commands ;;
 *) printf 'words\n\n' ;;

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <signal.h>
+#include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "src/base/error.h"
@@ -25,10 +27,26 @@ struct launch {
 	pid_t pid;
 	int gate_fd; /* Readable once the released command's exec has succeeded or failed. */
 	int exit_status; /* The command's exit status as a shell gives it; -1 until it is reaped. */
+	struct rusage usage; /* Set when launch_has_exited() reaps the command. */
+	bool has_other_children; /* launch_has_exited() has met another child of pfmtop, such as an orphan. */
+};
+
+/* The moment just before a command's exec, and what its process had used by then. */
+struct launch_start {
+	uint64_t ns;
+	struct rusage usage;
 };
 
 /* Forks the command. Call before starting any thread or raising any limit: the command inherits pfmtop's state. */
 bool launch_fork(struct launch *launch, const struct launch_setup *setup, struct error *err);
+/*
+ * Like launch_fork(), for a command that is to be timed. It gets these descriptors as its standard input, output and
+ * error, except where one is -1. Call launch_read_start() before launch_confirm().
+ */
+bool launch_fork_timed(struct launch *launch, const struct launch_setup *setup, const int standard_fds[3],
+                       struct error *err);
+/* False if the command was killed before it got as far as exec. */
+bool launch_read_start(const struct launch *launch, struct launch_start *start);
 /* Lets the command call exec. From now on its orphans become pfmtop's children. */
 void launch_release(struct launch *launch);
 /* Returns whether exec succeeded, and closes `gate_fd`. Call once that is readable. */

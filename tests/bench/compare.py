@@ -18,6 +18,7 @@ from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
 from python_cost import python
 from slowdown import counting, cpu_ns_of, hooks, sampling
+from verdicts import verdicts
 from wait_cost import waits
 from whole_stacks import faults, stacks
 
@@ -202,7 +203,7 @@ def redis() -> None:
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, stacks, faults, recording,
                                           replay, counting, hooks, storm, sampling, waits, probes, calls, redis,
-                                          large_dwarf, python)}
+                                          large_dwarf, python, verdicts)}
 
 
 def main() -> None:
@@ -215,7 +216,8 @@ def main() -> None:
                               *sys.argv])
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        for program in ("pfmtop", "obj/tests/bench/bare_probes", "obj/tests/drivers/synthetic_hour",
+        for program in ("pfmtop", "obj/tests/bench/bare_probes", "obj/tests/bench/fixed_work",
+                        "obj/tests/drivers/synthetic_hour",
                         *(f"obj/tests/workloads/{name}" for name in ("crowd", "hot", "called", "workload"))):
             shutil.copy(program, folder)
         os.chdir(folder)

@@ -60,6 +60,7 @@ class Shell:
                    ("replay x --view ca\t", "replay|x|--view|calls"), ("-bS sch\t", "-bS|sched"),
                    ("--config my.i\t-S min\t", "--config|my.ini|-S|mine"), ("-u roo\t", "-u|root"),
                    ("--sort resi\t", "--sort|resident"), ("replay a\t", "replay|a run.db"),
+                   ("diff x a\t", "diff|x|a run.db"),
                    ("--record a\t", "--record|a run.db"), ("--output=my\t", "--output=my.ini"),
                    ("-o my\t", "-o|my.ini"), ("-o ~/my\t", f"-o|{self.folder}/my.ini"), ("-d my\t", "-d|my"),
                    ("-b -- sha256s\t", "-b|--|sha256sum"), ("-- cat my\t", "--|cat|my.ini"),
@@ -127,6 +128,8 @@ class Candidates(Case):
         self.assertEqual(["text", "csv", "json", "folded", "html", "svg", "pprof"],
                          list(self.offered("profile", "--format", "")))
         self.assertEqual(["text", "json"], list(self.offered("doctor", "--format", "")))
+        self.assertEqual(["text", "csv", "json", "folded", "svg"], list(self.offered("diff", "--format", "")))
+        self.assertLessEqual({"wall-time=", "page-faults="}, set(self.offered("compare", "--fail-over", "")))
         self.assertEqual(["off"], list(self.offered("--budget", "")))
         self.assertEqual(["all", "0"], list(self.offered("-C", ""))[:2])
         self.assertEqual(["self", "total"], list(self.offered("profile", "--sort", "")))

@@ -90,7 +90,7 @@ static void all_after_two_dashes_is_the_started_command(void **state)
 static void another_command_s_option_is_refused_with_its_owner(void **state)
 {
 	refuse_line("-F 99", "write pfmtop profile before it");
-	refuse_line("--from 1m", "write pfmtop replay FILE before it");
+	refuse_line("--from 1m", "write pfmtop replay FILE|FOLDER before it");
 	refuse_line("--all", "write pfmtop events before it");
 	refuse_line("--skip 1", "write pfmtop calls FUNCTION");
 	refuse_line("--every cs=1 --until f", "write pfmtop calls FUNCTION");
@@ -110,7 +110,7 @@ static void a_replay_takes_options_for_showing_but_none_for_measuring(void **sta
 	refuse_line("replay a -d 1", "--interval says how to measure");
 	refuse_line("replay a -c 1", "--period says how to measure");
 	refuse_line("replay a --limit 1", "--limit says how to measure");
-	refuse_line("replay a -u root", "own target");
+	refuse_line("replay a -t 1", "own target");
 	refuse_line("replay a -- true", "own target");
 	refuse_line("replay a --from 1m --start-after 1m", "give one of them");
 }
@@ -211,7 +211,8 @@ static void each_help_lists_its_own_options_in_80_columns(void **state)
 		}
 		assert_int_equal(!!strstr(help, "--stacks"), *command == &cmd_top || *command == &cmd_profile);
 		assert_int_equal(!!strstr(help, "--hide-idle"), *command == &cmd_top || *command == &cmd_replay);
-		assert_int_equal(!!strstr(help, "\nKeys "), *command != &cmd_doctor);
+		assert_int_equal(!!strstr(help, "\nKeys "),
+		                 *command != &cmd_doctor && *command != &cmd_compare && *command != &cmd_diff);
 		assert_non_null(strstr(help, (*command)->examples[0].line));
 		free(help);
 	}

@@ -1,10 +1,12 @@
 /* pfmtop without a command: the table of tasks or CPUs, or with --every a row for each slice of a thread's work. */
+#include <stdio.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/parse.h"
 #include "src/store/database.h"
 #include "ui/cli/monitor.h"
+#include "ui/cli/repeat.h"
 #include "ui/cli/subcommand.h"
 
 static bool apply_every(struct options *options, const char *argument, struct error *err)
@@ -31,6 +33,14 @@ static const struct option_type top_options[] = {
 	  "show a row each time a thread has used N of the event; takes --skip, --limit, --slower-than and --summary "
 	  "as calls does",
 	  .apply = apply_every },
+	{ 0, "repeat", "N", 0, "run the command N times, and print its totals with their spread", .prints = true,
+	  OPTION_NUMBER(struct repeat_options, rounds, repeat_parse_rounds) },
+	{ 0, "warmup", "N", 0, "with --repeat: first run the command N times without counting",
+	  OPTION_NUMBER(struct repeat_options, warm_up_rounds, repeat_parse_warm_up) },
+	{ 0, "prepare", "COMMAND", 0, "with --repeat: run this before each run, without counting it",
+	  OPTION_TEXT(struct repeat_options, prepare) },
+	{ 0, "ignore-failure", NULL, 0, "with --repeat: go on after a run whose exit status is not 0",
+	  OPTION_FLAG(struct repeat_options, ignores_failure) },
 	{ 0 },
 };
 
@@ -38,6 +48,7 @@ static const struct option_type top_options[] = {
 static bool refuse_word(struct options *options, const char *word, struct error *err)
 {
 	static const char *const commands_of_other_tools[][2] = {
+		{ "bench", "pfmtop compare 'COMMAND' 'COMMAND' times commands against each other" },
 		{ "help", "pfmtop --help lists the commands and options" },
 		{ "list", "pfmtop events lists the events" },
 		{ "record", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
@@ -55,11 +66,34 @@ static bool refuse_word(struct options *options, const char *word, struct error 
 	                   word, word, word);
 }
 
+static bool check_repeat(const struct options *options, struct error *err)
+{
+	static const char *const taken = " repeat warmup prepare ignore-failure event set metric summary batch format "
+					 "output config ";
+	char word[64];
+
+	if (!options->target.command)
+		return error_usage(err, "--repeat needs a command to start; add -- COMMAND");
+	VECTOR_EACH (const struct given_option, given, &options->given) {
+		snprintf(word, sizeof word, " %s ", given->type->name);
+		if (!strstr(taken, word))
+			return error_usage(
+				err, "%s is for a single run, and --repeat prints only totals; leave out one of them",
+				given->spelling);
+	}
+	return repeat_check_format(options, err);
+}
+
 static bool check_top(struct options *options, struct error *err)
 {
 	const char *calls_option = options_first_for_calls(options);
 
 	options->view = options->every ? RUN_CALLS : RUN_TASKS;
+	if (options_has(options, "repeat"))
+		return check_repeat(options, err);
+	if (options_has(options, "warmup") || options_has(options, "prepare") || options_has(options, "ignore-failure"))
+		return error_usage(err,
+		                   "--warmup, --prepare and --ignore-failure are for repeated runs; add --repeat N");
 	if (calls_option && !options->every)
 		return error_usage(err, "%s is for single calls; write pfmtop calls FUNCTION before it", calls_option);
 	if (options->every && options->group_by)
@@ -70,6 +104,8 @@ static bool check_top(struct options *options, struct error *err)
 
 static bool run_top(struct setup *setup, int *exit_status, struct error *err)
 {
+	if (options_has(setup->options, "repeat"))
+		return repeat_run(setup, exit_status, err);
 	if (!setup_begin_live(setup, err))
 		return false;
 	if (setup->on_screen) /* For the profiles that keys start. */
@@ -86,6 +122,7 @@ const struct subcommand cmd_top = {
 	                "pfmtop -b -H -e page-faults,task-clock -- xz -T2 -k FILE" } },
 	.kinds = FOR_LIVE | FOR_COUNTS | FOR_TASKS | FOR_SLICES | FOR_SCREEN,
 	.options = top_options,
+	.own_size = sizeof(struct repeat_options),
 	.take_word = refuse_word,
 	.check = check_top,
 	.run = run_top,

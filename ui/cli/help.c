@@ -11,13 +11,16 @@ enum {
 	LINE_WIDTH = 80,
 	TERM_WIDTH = 24,
 	TEXT_COLUMN = 2 + TERM_WIDTH + 2,
+	MOST_NAMED_COMMANDS = 7, /* More would not fit in a heading. */
 };
 
 static void print_entry(FILE *out, const char *term, const char *text)
 {
-	fprintf(out, "  %-*s  ", TERM_WIDTH, term);
-	while (strlen(text) > LINE_WIDTH - TEXT_COLUMN) {
-		const char *space = memrchr(text, ' ', LINE_WIDTH - TEXT_COLUMN + 1);
+	/* A long term leaves less room on its own line. */
+	size_t room = (size_t)(LINE_WIDTH - fprintf(out, "  %-*s  ", TERM_WIDTH, term));
+
+	for (; strlen(text) > room; room = LINE_WIDTH - TEXT_COLUMN) {
+		const char *space = memrchr(text, ' ', room + 1);
 
 		if (!space)
 			break;
@@ -60,23 +63,33 @@ static void print_usage(FILE *out, const struct subcommand *command)
 static void name_heading(char heading[LINE_WIDTH], const struct subcommand *help_of, const struct given_option *option)
 {
 	struct vector takers = { 0 };
+	struct vector others = { 0 };
 
 	if (help_of != &cmd_top) {
 		snprintf(heading, LINE_WIDTH, "Options%s%s", option->owner ? " of " : "",
 		         option->owner ? option->owner->name : "");
 		return;
 	}
-	for (const struct subcommand *const *command = subcommands; *command; command++)
-		if (option->owner ? option->owner == *command : subcommand_lists_option(*command, option))
-			vector_push(&takers, (char *)title_of(*command));
-	snprintf(heading, LINE_WIDTH, "Options of %s", subcommands[takers.count] ? "" : "every command");
-	for (size_t i = 0; subcommands[takers.count] && i < takers.count; i++)
+	for (const struct subcommand *const *command = subcommands; *command; command++) {
+		bool takes = option->owner ? option->owner == *command : subcommand_lists_option(*command, option);
+
+		vector_push(takes ? &takers : &others, (char *)title_of(*command));
+	}
+	bool names_others = takers.count > MOST_NAMED_COMMANDS;
+	const struct vector *named = names_others ? &others : &takers;
+
+	snprintf(heading, LINE_WIDTH, "Options of %s",
+	         !names_others  ? ""
+	         : others.count ? "every command but "
+	                        : "every command");
+	VECTOR_EACH (const char, name, named)
 		text_append(heading, LINE_WIDTH, "%s%s",
-		            i == 0                 ? ""
-		            : i + 1 < takers.count ? ", "
-		                                   : " and ",
-		            (char *)takers.items[i]);
+		            name_index == 0                 ? ""
+		            : name_index + 1 < named->count ? ", "
+		                                            : " and ",
+		            name);
 	vector_free(&takers);
+	vector_free(&others);
 }
 
 static void print_options(FILE *out, const struct subcommand *command)

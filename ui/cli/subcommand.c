@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 const struct subcommand *const subcommands[] = {
-	&cmd_top,      &cmd_why,    &cmd_waits,  &cmd_profile, &cmd_calls,
-	&cmd_syscalls, &cmd_replay, &cmd_events, &cmd_doctor,  NULL,
+	&cmd_top,    &cmd_why,     &cmd_waits, &cmd_profile, &cmd_calls,  &cmd_syscalls,
+	&cmd_replay, &cmd_compare, &cmd_diff,  &cmd_events,  &cmd_doctor, NULL,
 };
 
 bool subcommand_option_at(size_t position, struct given_option *option)

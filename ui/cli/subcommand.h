@@ -37,7 +37,7 @@ struct subcommand {
 };
 
 extern const struct subcommand cmd_top, cmd_why, cmd_waits, cmd_profile, cmd_calls, cmd_syscalls, cmd_replay,
-	cmd_events, cmd_doctor;
+	cmd_compare, cmd_diff, cmd_events, cmd_doctor;
 /* In the order of the help. Ends with NULL. */
 extern const struct subcommand *const subcommands[];
 

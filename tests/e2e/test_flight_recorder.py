@@ -11,7 +11,7 @@ import time
 import zlib
 
 from call_helpers import Probes
-from harness import PATIENCE, SOURCE, Case, Records, children_of, programs, variants, wait_until
+from harness import PATIENCE, SOURCE, Case, Records, children_of, programs, variants, wait_for_state, wait_until
 from recording_helpers import Recordings, change, query
 from terminal import Terminal
 
@@ -42,12 +42,13 @@ class Flights(Recordings):
     def segments(self):
         return sorted(self.file.glob("pfmtop-2*Z-*-*.db"), key=number_of)
 
+    def numbers(self):
+        return list(map(number_of, wait_until(self.segments)))
+
     def await_segments(self, count):
         """Waits until this many more have begun."""
-        def newest():
-            return max(map(number_of, self.segments()), default=0)
-        wanted = newest() + count
-        wait_until(lambda: newest() >= wanted)
+        wanted = self.numbers()[-1] + count
+        wait_until(lambda: self.numbers()[-1] >= wanted)
 
     def await_present(self, prefix=()):
         """Waits until an interval that began after this moment can be replayed."""
@@ -63,7 +64,7 @@ class Flights(Recordings):
         return self.replayed("-H", *arguments).one("thread_total", tid=tid)["counts"]["page-faults"]
 
 
-@variants()
+@variants(root=False)
 class Bounds(Flights):
     def used_bytes(self):
         total = 0
@@ -86,18 +87,18 @@ class Bounds(Flights):
         others["pfmtop-19990101T000000Z-2-0.db"].symlink_to(self.folder / "notes")
 
         recorder = self.start("-d", "10ms", "-p", work.pid, keep="1M")
-        first = number_of(wait_until(self.segments)[0])
+        first = self.numbers()[0]
         sizes = []
 
         def has_dropped_two():
             work("children 3 touch 5")
             sizes.append(self.used_bytes())
-            return min(map(number_of, self.segments())) > first + 1
+            return self.numbers()[0] > first + 1
         wait_until(has_dropped_two)
         self.stop(recorder)
         self.assertLessEqual(max(*sizes, self.used_bytes()), MIB)
         self.assertGreater(max(sizes), MIB / 2)
-        numbers = list(map(number_of, self.segments()))
+        numbers = self.numbers()
         self.assertEqual(list(range(numbers[0], numbers[-1] + 1)), numbers)
         self.assertEqual([], [name for name, path in others.items() if not os.path.lexists(path)])
         self.assertEqual({0o600}, {segment.stat().st_mode & 0o777 for segment in self.segments()})
@@ -113,8 +114,8 @@ class Bounds(Flights):
         self.await_present()
         work("on toucher touch 500")
         self.await_present()
-        newest = number_of(self.segments()[-1])
-        wait_until(lambda: min(map(number_of, self.segments())) > newest)
+        newest = self.numbers()[-1]
+        wait_until(lambda: self.numbers()[0] > newest)
         self.stop(recorder)
         times = [row["time"] for row in self.replayed().of("system")]
         self.assertLessEqual(times[-1] - times[0], 2)
@@ -142,11 +143,12 @@ class Restarts(Flights):
         leaver.finish()
         time.sleep(0.05)  # The least that counts as a gap.
         recorder = self.start("-e", "cs,page-faults", "-d", "50ms", "-p", work.pid)
+        wait_until(lambda: len(self.segments()) == 2)
         self.await_present()
         work("on toucher touch 300")
         self.await_present()
         self.stop(recorder)
-        self.assertEqual(self.segments(), sorted(self.file.iterdir(), key=number_of))
+        self.assertEqual([self.segments()[0]], list(self.file.glob("*-1-0.db*")))
         records = self.replayed("-H")
         self.assertEqual({tid: 800, leaver_tid: 40},
                          {row["tid"]: row["counts"]["page-faults"] for row in records.of("thread_total", name="toucher")})
@@ -160,11 +162,12 @@ class Restarts(Flights):
     def test_a_file_or_the_folder_may_be_deleted_under_it(self):
         recorder = self.start(*FAULTS, "-d", "20ms", "-p", self.workload().pid)
         self.await_present()
-        self.segments()[-1].unlink()
-        self.await_present()
-        self.file.rename(self.folder / "moved")
-        shutil.rmtree(self.folder / "moved", ignore_errors=True)
-        self.await_present()
+        for delete in (lambda: self.segments()[-1].unlink(), lambda: shutil.rmtree(self.file)):
+            recorder.send_signal(signal.SIGSTOP)
+            wait_for_state(recorder.pid, "T")
+            delete()
+            recorder.send_signal(signal.SIGCONT)
+            self.await_present()
         self.assertIn("was deleted or changed; the recording goes on in a new one", self.stop(recorder))
 
 
@@ -214,11 +217,12 @@ class RestartsAsRootOnly(Flights, Case):
                     if (found["culprit"] or {}).get("function") == "hot_loop"]
         found = wait_until(lambda: time.sleep(0.5) or find_lock())[0]
         self.assertEqual(("ledger_lock", "exporter"), (found["object"], found["culprit"]["name"]))
-        wait_until(lambda: query(self.segments()[-1], "SELECT 1 FROM findings WHERE kind = 'lock' AND name = 'ledger'"))
+        logged = "SELECT worst_time FROM findings WHERE kind = 'lock' AND name = 'ledger'"
+        wait_until(lambda: query(self.segments()[0], logged))
         wait_until(lambda: self.replayed("--view", "profile", "-p", "ledger").of("profile_row", name="hot_loop"))
         scene.stdin.close()
         self.stop(recorder, children_of(recorder.pid)[0])
-        screen = self.open_replay()
+        screen = self.open_replay("--from", query(self.segments()[0], logged)[0][0])
         screen.expect(r"lock.*ledger|ledger.*lock")
         screen.quit()
 

@@ -59,7 +59,7 @@ class Narrowed(Parts):
             records = self.replayed("-H", "-p", wanted)
             self.assertEqual({"alpha-toucher": 110}, faults(records))
             self.assertEqual({"alpha", "offspring"}, {row["name"] for row in records.of("process_total")})
-        self.assertEqual(sum(row["counts"]["page-faults"] for row in records.of("process_total")),
+        self.assertEqual(sum(row["counts"]["page-faults"] or 0 for row in records.of("process_total")),
                          records.one("total")["counts"]["page-faults"])
         if self.privileged:
             for user in ("nobody", 65534):

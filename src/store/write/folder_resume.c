@@ -62,7 +62,6 @@ static enum segment_state examine(const struct folder_space *space, const struct
 	char *path = folder_segment_path(space->path, name);
 	struct recording recording;
 
-	db_file_complete(path);
 	recording_open_segment(&recording, path, NULL);
 	enum segment_state state = judge(&recording, space, run, err);
 

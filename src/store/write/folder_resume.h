@@ -11,6 +11,6 @@ struct folder_end {
 	struct snapshot *last; /* Retained: the last snapshot, if it is of this boot; or NULL. */
 };
 
-/* Also completes the segment that a killed run has left, or deletes it if it has no interval. */
+/* Also deletes the segment of a run that was killed before its first interval. */
 bool folder_resume(struct folder_space *space, const struct recorded_settings *run, struct folder_end *end,
                    struct error *err);

@@ -67,6 +67,8 @@ static void add_if_segment(struct folder_space *space, const struct segment_name
 	struct stat status;
 
 	if (is_segment(path, &status)) {
+		db_file_complete(path);
+		lstat(path, &status);
 		struct kept_segment segment = { *name, bytes_of(status) };
 
 		for (enum sidecar sidecar = 0; sidecar < SIDECAR_COUNT; sidecar++)

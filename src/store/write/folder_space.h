@@ -23,7 +23,10 @@ struct folder_space {
 	struct segment_name last_name; /* Of any file, be it a recording or not; zeroed if there is none. */
 };
 
-/* Creates and locks the folder, unless that is done and it is still there, and finds its segments. None may be open. */
+/*
+ * Creates and locks the folder, unless that is done and it is still there. Finds its segments, none of which may be
+ * open, and completes those that have been left with a log, by a kill or because a replay had them open.
+ */
 bool folder_space_claim(struct folder_space *space, struct error *err);
 void folder_space_release(struct folder_space *space);
 

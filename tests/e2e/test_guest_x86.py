@@ -60,6 +60,7 @@ class GuestX86(X86Case):
 
     def test_skylake(self):
         self.check("skylake", self.names_have_perf_s_codes(230), self.boxes_are_added_up(),
+                   self.repeated_runs_count_all_their_tasks_within_the_budget(),
                    self.advice("cache", "last-level misses per 1000 instructions; above 10"))
 
     def test_alder_lake(self):
@@ -159,6 +160,15 @@ class GuestX86(X86Case):
                                  f"{JSON} profile --by data -e r81d0:p -c 100000 --stacks none -- {SPIN}"]
         self.assertRefusal(refusal, 1, "cannot sample mem-loads:p: .*beside mem-loads-aux.*; .* -e r81d0:p")
         self.assertGreater(Records.parse(output).one("profile_row", name="[stack]")["self"], 20)
+
+    def repeated_runs_count_all_their_tasks_within_the_budget(self):
+        working, switching = yield [f"{JSON} --repeat 2 -- ./workload 'on other spin 30' 'children 1 spin 30'",
+                                    f"{JSON} --repeat 2 -- ./workload 'nap 300'"]
+        means = {spread["name"]: spread["mean"] for spread in Records.parse(working).of("spread")}
+        self.assertWithin(2, means["ipc"], 0.01)
+        self.assertWithin(means["task-clock"], means["cycles"], 0.2)
+        self.assertIn("no longer counting cycles", Records.parse(switching).notices())
+        self.assertIsNone(Records.parse(switching).one("spread", name="cycles")["mean"])
 
     def boxes_are_added_up(self):
         """Each box counts the CPU clock. A unit of another name has one of the events too."""

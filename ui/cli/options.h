@@ -58,7 +58,6 @@ enum subcommand_kind {
 	FOR_SLICES = 1 << 5, /* It takes --every. */
 	FOR_SCREEN = 1 << 6, /* It opens the screen unless it is told to print. */
 	FOR_ALL = 1 << 7, /* Every command has this bit implicitly. */
-	FOR_REPEATS = 1 << 8, /* It can run a command many times. */
 };
 
 struct option_type {

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from flight_recorder import flight
 from large_dwarf import large_dwarf
 from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
@@ -203,7 +204,7 @@ def redis() -> None:
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, stacks, faults, recording,
                                           replay, counting, hooks, storm, sampling, waits, probes, calls, redis,
-                                          large_dwarf, python, verdicts)}
+                                          large_dwarf, python, flight, verdicts)}
 
 
 def main() -> None:

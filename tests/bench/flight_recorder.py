@@ -40,8 +40,9 @@ def measure(title: str, user: list[str]) -> None:
         time.sleep(SECONDS)
         after = stored_bytes(folder), cpu_ms(recorder.pid), written_bytes(recorder.pid), time.monotonic()
         stored, cpu, written, seconds = (now - then for now, then in zip(after, before))
-        print(f"  {title:18} {cpu / seconds / 10:.2f}% of a CPU, {(before[0] + stored / seconds * HOUR) / 1e6:.1f} MB an "
-              f"hour, {written / seconds / 1e3:.0f} KB/s written, {resident_mb(recorder.pid):.0f} MB resident", flush=True)
+        hour_mb = (before[0] + stored / seconds * HOUR) / 1e6
+        print(f"  {title:18} {cpu / seconds / 10:.2f}% of a CPU, {hour_mb:.1f} MB an hour, "
+              f"{written / seconds / 1e3:.0f} KB/s written, {resident_mb(recorder.pid):.0f} MB resident", flush=True)
     shutil.rmtree(folder)
 
 

@@ -150,14 +150,21 @@ class Restarts(Flights):
         self.stop(recorder)
         self.assertEqual([self.segments()[0]], list(self.file.glob("*-1-0.db*")))
         records = self.replayed("-H")
-        self.assertEqual({tid: 800, leaver_tid: 40},
-                         {row["tid"]: row["counts"]["page-faults"] for row in records.of("thread_total", name="toucher")})
-        self.assertEqual(2, len(records.of("thread_total", name="toucher")))
+        self.assertCountEqual([(tid, 800), (leaver_tid, 40)], [(row["tid"], row["counts"]["page-faults"])
+                                                               for row in records.of("thread_total", name="toucher")])
         gap, = re.findall(r"nothing was recorded for ([\d.]+) s from \d{4}-", records.notices())
         rows = records.of("system")
         self.assertAlmostEqual(rows[-1]["time"] - rows[0]["time"],
                                sum(row["interval"] for row in rows[1:]) + float(gap), delta=0.1)
         self.assertEqual(300, self.faults_of(tid, "--from", query(self.segments()[1], "SELECT time FROM run")[0][0]))
+
+    def test_the_totals_of_one_run_are_those_that_it_printed(self):
+        live = self.run_json("--record", self.file, "--keep", "1h", "-H", "-d", "20ms", "-e", "page-faults,rss", "--",
+                             self.workload_path, "children 10 do hold 300; nap 10", "churn 10")
+        replayed = self.replayed("-H")
+        for kind in ("process_total", "thread_total"):
+            self.assertEqual([(row["pid"], row["counts"]) for row in live.of(kind)],
+                             [(row["pid"], row["counts"]) for row in replayed.of(kind)])
 
     def test_a_file_or_the_folder_may_be_deleted_under_it(self):
         recorder = self.start(*FAULTS, "-d", "20ms", "-p", self.workload().pid)

@@ -39,7 +39,8 @@ class Narrowed(Parts):
     def record(self):
         """alpha and beta touch pages in two phases. Returns alpha, and a moment between the phases."""
         alpha, beta = self.program("alpha"), self.program("beta", prefix=AS_NOBODY if self.privileged else None)
-        monitor = self.monitor("--record", self.file, "-e", "page-faults", "-d", "50ms", "-p", f"{alpha.pid},{beta.pid}")
+        monitor = self.monitor("--record", self.file, "-e", "page-faults", "-d", "50ms",
+                               "-p", f"{alpha.pid},{beta.pid}")
         monitor.next_interval()
         alpha("on alpha-toucher touch 100")
         beta("on beta-toucher touch 200")

@@ -23,18 +23,23 @@ static struct count total_since(const struct replay_range *range, const struct s
 	               : sum;
 }
 
-/* A level's size is the same in any range. Its peak, which was `before` an interval earlier, begins with the range. */
+/*
+ * A level's size is the same in any range. Its peak, which was `before` an interval earlier, begins with the range: so
+ * if the task `was_there` already, only its sizes tell, and the 0 of an exited task is none.
+ */
 static struct count level_in_range(const struct event_list *events, const struct row *row, size_t slot,
-                                   struct count before)
+                                   struct count before, bool was_there)
 {
 	unsigned peak_of = events->events[slot - SLOT_FIRST_EVENT].copy_of;
 	int position = peak_of ? event_list_find(events, peak_of) : -1;
 
 	if (position < 0)
 		return row->figures[slot].total;
-	struct count size = row->figures[SLOT_FIRST_EVENT + position].total;
+	struct count peak = row->figures[was_there ? SLOT_FIRST_EVENT + (size_t)position : slot].total;
 
-	return before.number > size.number ? before : size;
+	if (was_there && row->task.state == STATE_EXITED && peak.state == VALUE_EXACT && peak.number == 0)
+		peak = count_unknown(VALUE_NOT_COUNTED, 0);
+	return count_is_known(before) && (before.number > peak.number || !count_is_known(peak)) ? before : peak;
 }
 
 /*
@@ -89,7 +94,7 @@ static struct row *rebase_row(const struct replay_range *range, const struct sna
 		struct count before = origin < 0 ? (struct count){ 0 } : last->figures[origin].total;
 
 		copy->figures[slot].total = figure_is_level(row_slot_figure(snapshot->events, slot))
-		                                    ? level_in_range(snapshot->events, row, slot, before)
+		                                    ? level_in_range(snapshot->events, row, slot, before, was_there)
 		                                    : total_since(range, snapshot, key, slot,
 		                                                  count_add(before, row->figures[slot].interval));
 	}

@@ -348,8 +348,12 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 		                   "-e and -S choose among the counts of tasks; leave them out, or give --view tasks");
 	if (setup->on_screen && (options->timing.intervals || options->timing.duration_ns))
 		return error_usage(err, "-n and --duration choose a part to print; add -b, or leave them out");
-	return choose_query(run, options, err) && choose_grouping(&playback->recording, options, err) &&
-	       setup_plan(setup, err) && (setup->on_screen || prepare_report(playback, setup, err));
+	if (!choose_query(run, options, err))
+		return false;
+	/* A flight recorder's own profile begins with its segment, and is looked at for the moment that is shown. */
+	options->query.recent |= setup->on_screen && playback->recording.is_folder && run->view != RUN_PROFILE;
+	return choose_grouping(&playback->recording, options, err) && setup_plan(setup, err) &&
+	       (setup->on_screen || prepare_report(playback, setup, err));
 }
 
 static bool run_replay(struct setup *setup, int *exit_status, struct error *err)

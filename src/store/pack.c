@@ -49,6 +49,7 @@ static const char *const creations[] =
 static const char *const insertions[] = FOR_EACH_KIND("INSERT INTO ", " VALUES (?1, ?2, ?3)");
 static const char *const selections[] = FOR_EACH_KIND("SELECT size, bytes FROM ", " WHERE id = ?1");
 
+static const atomic_bool is_cancelled = false;
 static const char damage[] = "a pack of rows has changed";
 
 void pack_enable(struct database *database)
@@ -316,7 +317,7 @@ static void load_pack(struct database *database, enum pack_kind kind, uint64_t i
 		pack->bytes = size <= MAX_PACK_BYTES ? alloc_zeroed(size + 1, 1) : NULL;
 		bool is_whole =
 			pack->bytes && compression_expand(compressed, (size_t)sqlite3_column_bytes(statement, 1),
-		                                          pack->bytes, size, &(atomic_bool){ false });
+		                                          pack->bytes, size, &is_cancelled);
 
 		if (database_expect(database, is_whole && find_sections(pack, id, size), damage))
 			pack->id = id;

@@ -30,7 +30,7 @@ void replay_part_begin(struct replay_part *part, const struct replay_setup *setu
 
 static void tell_of_gap(const struct snapshot *before, const struct snapshot *after, struct vector *updates)
 {
-	double seconds = before ? history_gap_seconds(before, after) : 0;
+	double seconds = history_gap_seconds(before, after);
 	char begin[TIMESTAMP_SIZE];
 	struct error notice;
 
@@ -44,7 +44,7 @@ static void tell_of_gap(const struct snapshot *before, const struct snapshot *af
 void replay_part_add(struct replay_part *part, struct update *update, struct vector *updates)
 {
 	part->has_rows |= update->snapshot && update->snapshot->processes.count;
-	if (update->snapshot && part->recording->is_folder)
+	if (update->snapshot && part->range.last && part->recording->is_folder)
 		tell_of_gap(part->range.last, update->snapshot, updates);
 	if (update->snapshot && part->counts_anew)
 		update->snapshot = replay_range_apply(&part->range, update->snapshot);

@@ -167,7 +167,7 @@ static bool try_segment(struct segment_list *list, struct segment *segment)
 /* Appends the segments from names->all[from] on. `intervals` is how many the list has so far. */
 static void append(struct segment_list *list, const struct segment_names *names, size_t from, uint64_t intervals)
 {
-	for (size_t i = from; i < names->all.count; i++) {
+	for (size_t i = from; names->all.items && i < names->all.count; i++) {
 		const struct segment_name *name = &names->all.items[i];
 		const struct segment_name *next = i + 1 < names->all.count ? name + 1 : NULL;
 		bool is_counted =

@@ -106,7 +106,8 @@ class Runs:
     def test_a_failing_run_stops_it(self):
         self.assertRefused(self.compare("true", "echo no; echo 'bad \x1b[2J' >&2; exit 3"), 1,
                            "in a warm-up run", "status 3", 'printed "bad ?[2J"')
-        self.assertRefused(self.compare("true", "echo >>log; test $(wc -l <log) -lt 4"), 1, "in run 3,")
+        self.assertRefused(self.compare("true", "echo >>log; test $(wc -l <log) -lt 4 || cat lost"), 1, "in run 3,",
+                           'printed "cat: lost: No such file')
         self.assertEqual(4, len((self.folder / "log").read_text()))
         self.assertRefused(self.compare("true", "./absent"), 127, "./absent: not found")
         self.assertRefused(self.compare("--prepare", "false", "true", "true"), 1, "to prepare a warm-up run, 'false'")
@@ -171,6 +172,7 @@ class Runs:
             (["compare", "touch ran"], "two commands"), (["compare", "touch ran", " "], "is empty"),
             (["compare", "--", "touch", "ran"], "in quotes"), (["compare", "-n", "3", "a", "b"], "--repeat"),
             (["compare", "gzip", "-H", "gzip"], "in quotes"),
+            (["compare", "gzip", "-9", "a"], "in quotes"),
             (["compare", "--repeat", "1e9", "a", "b"], "up to 100000"),
             (["compare", "--fail-over", "wal=5", "touch ran", "true"], "use one of wall-time, task-clock"),
             (["compare", "--fail-over", "5", "a", "b"], "like wall-time=5"),

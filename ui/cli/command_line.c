@@ -35,6 +35,9 @@ static bool collect_option(struct options *options, int code, const char *word, 
 
 	if (!is_known && is_long && format_find(word + 2))
 		return error_usage(err, "unknown option %s; write --format %s", word, word + 2);
+	if (!is_known && options->command == &cmd_compare)
+		return error_usage(err, "unknown option %.*s; put each command in quotes, or see pfmtop compare --help",
+		                   length, typed);
 	/* Abbreviations are refused, because one would stop working as soon as a similar option is added. */
 	if (!is_known || (is_long && (size_t)length != 2 + strlen(option.type->name)))
 		return error_usage(err, "unknown option %.*s; see pfmtop --help", length, typed);

@@ -40,6 +40,7 @@ struct repetition {
 
 	struct run_totals *totals; /* Of each command, in the present round. */
 	int exit_statuses[REPEAT_COMMAND_LIMIT];
+	bool is_silent[REPEAT_COMMAND_LIMIT]; /* The command's last run is known to have had no error output. */
 	unsigned short shuffle_state[3];
 	bool is_spoilt; /* Counters that are now out of use have slowed the present round. */
 	uint64_t begun_rounds, warmed_rounds, failed_runs;
@@ -186,12 +187,14 @@ static bool run_command(struct repetition *repetition, size_t command, struct er
 		runner->had_children |= runner->has_seen_orphans && !had_orphans; /* Such as a server for the runs. */
 		runner->has_seen_orphans = had_orphans;
 	}
-	runner->keeps_errors = is_warming_up(repetition);
+	/* Keeping error output costs a command nothing unless it has some. */
+	runner->keeps_errors = is_warming_up(repetition) || repetition->is_silent[command];
 	if (!runner_run(runner, (char **)repetition->words[command].items, repetition->events, totals, err))
 		return false;
 	if (runner->stop_signal)
 		return true;
 	repetition->exit_statuses[command] = runner->exit_status;
+	repetition->is_silent[command] = runner->keeps_errors && !*runner->last_words;
 	if (repetition->begun_rounds == 1)
 		repetition->is_spoilt |= repeat_events_keep_budget(
 			repetition->events, runner->switches, totals->cpu.number, &repetition->setup->resolver.notices);

@@ -33,9 +33,12 @@ static bool is_erratic(const struct event *event)
 	                         FIGURE_BIT(FIGURE_SWITCHES) | FIGURE_BIT(FIGURE_MIGRATIONS) |
 	                         FIGURE_BIT(FIGURE_IO_WAIT_NS) | FIGURE_BIT(FIGURE_READ_BYTES) |
 	                         FIGURE_BIT(FIGURE_SWAP);
+	uint64_t config = event->code.config;
 
 	return FIGURE_BIT(event->figure) & figures || text_after(event->name, "sched:") ||
-	       (event->code.type == PERF_TYPE_SOFTWARE && event->code.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	       (event->code.type == PERF_TYPE_SOFTWARE &&
+	        (config == PERF_COUNT_SW_PAGE_FAULTS_MAJ || config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	         config == PERF_COUNT_SW_CPU_MIGRATIONS));
 }
 
 double figure_diff_noise(const struct diff_basis *basis, const struct event *event)
@@ -45,12 +48,12 @@ double figure_diff_noise(const struct diff_basis *basis, const struct event *eve
 	uint32_t generic = (uint32_t)event->code.config; /* The upper half can select a type of core. */
 	bool counts_work = event->code.type == PERF_TYPE_HARDWARE &&
 	                   (generic == PERF_COUNT_HW_INSTRUCTIONS || generic == PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+	bool is_of_kernel = event->figure || event->code.type == PERF_TYPE_SOFTWARE ||
+	                    event->code.type == PERF_TYPE_TRACEPOINT || event->code.type == PERF_TYPE_BREAKPOINT;
 
 	if (is_erratic(event))
 		return erratic_noise;
-	if (event->is_clock || event->scale > 0 || (event->uses_core_counter && !counts_work))
-		return basis->time_noise;
-	return steady_noise;
+	return !event->is_clock && (is_of_kernel || counts_work) ? steady_noise : basis->time_noise;
 }
 
 /* The amount that comes and goes by chance, however small the figure is. */

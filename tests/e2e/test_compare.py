@@ -151,7 +151,8 @@ class Runs:
         done = self.compare("--repeat", "2", "-m", "never=1 / 0", "--fail-over", "never=5", "true", "true")
         self.assertEqual(1, done.returncode)
         self.assertIn("cannot judge never", done.stderr)
-        self.assertIn("did not wait for all", self.run_json("--repeat", "1", "--", "sh", "-c", "true &").notices())
+        leaver = ("sh", "-c", "tail --pid=$$ -s 0.01 -f /dev/null &")
+        self.assertIn("did not wait for all", self.run_json("--repeat", "1", "--", *leaver).notices())
 
     def test_csv_has_one_header_for_spreads_and_comparisons(self):
         text = self.compare("--format", "csv", "--repeat", "2", "true", "true").stdout
@@ -164,7 +165,7 @@ class Runs:
                                    "until [ -e go ]; do sleep 0.02; done", "true"])
         terminal.expect(r"run 1 of 3, command \d")
         (self.folder / "go").touch()
-        terminal.expect(r"wall time")
+        terminal.expect("wall-time")
         self.assertNotIn("of 3, command", terminal.text())
 
     def test_refusals(self):

@@ -87,6 +87,9 @@ class Diffs(Profiles):
             self.assertEqual(faults[side] / 4, records.one("comparison", name="quarter")[side])
         self.assertTrue(faults["significant"])
         self.assertTrue(60 < faults["low_pct"] < faults["change_pct"] < faults["high_pct"] < 90)
+        strict, loose = (self.run_json("diff", "--noise", noise, "a.db", "b.db").one("comparison", name="task-clock")
+                         for noise in (1, 50))
+        self.assertTrue(loose["low_pct"] < strict["low_pct"] < strict["high_pct"] < loose["high_pct"])
         self.assertIn("only a.db has major-faults", records.notices())
         self.assertFalse(any(row["significant"] for row in self.run_json("diff", "a.db", "a.db").of("comparison")))
         for limit, status in [("faults=50", 3), ("half=50", 3), ("faults=90", 0), ("faults=-5", 0)]:

@@ -47,7 +47,8 @@ static const struct option_type diff_options[] = {
 	{ 0, "fail-over", "FIGURE=PERCENT", 0,
 	  "exit with status 3 if the figure has grown by more, beyond the noise; may be repeated",
 	  .apply = apply_gate },
-	{ 0, "noise", "PERCENT", 0, "assume that times vary this much from run to run; 5 by default",
+	{ 0, "noise", "PERCENT", 0,
+	  "assume that times vary this much from run to run; by default 5, and up to 15 on a busy machine",
 	  .apply = apply_noise },
 	{ 0, "old-from", "WHEN", 0, "begin OLD at a moment, as --from does in a replay",
 	  OPTION_TEXT(struct diff_options, old_from) },
@@ -192,8 +193,7 @@ static bool run_diff(struct setup *setup, int *exit_status, struct error *err)
 	const struct options *options = setup->options;
 	const struct diff_options *own = options->own;
 	struct recorded_side *sides = alloc_zeroed(DIFF_SIDES, sizeof *sides);
-	struct diff_basis basis = { { &sides[DIFF_OLD].sums, &sides[DIFF_NEW].sums },
-		                    .time_noise = own->time_noise > 0 ? own->time_noise : DIFF_USUAL_NOISE };
+	struct diff_basis basis = { .sides = { &sides[DIFF_OLD].sums, &sides[DIFF_NEW].sums } };
 	size_t opened = 0;
 
 	setup->on_screen = false;
@@ -203,6 +203,7 @@ static bool run_diff(struct setup *setup, int *exit_status, struct error *err)
 		succeeded = read_side(&sides[opened], own->paths[opened],
 		                      opened == DIFF_OLD ? own->old_from : own->new_from, setup, err);
 	if (succeeded) {
+		basis.time_noise = own->time_noise > 0 ? own->time_noise : figure_diff_usual_noise(&basis);
 		basis.is_of_rates = own->wants_rates ||
 		                    !(own->wants_totals || (recording_sums_is_whole_run(basis.sides[DIFF_OLD]) &&
 		                                            recording_sums_is_whole_run(basis.sides[DIFF_NEW])));

@@ -11,6 +11,20 @@
  * does. */
 static const double steady_noise = 0.01, erratic_noise = 0.5;
 
+double figure_diff_usual_noise(const struct diff_basis *basis)
+{
+	const double noise_of_waiting = 0.1;
+	double waiting_share = 0;
+
+	for (size_t side = 0; side < DIFF_SIDES; side++) {
+		const struct recording_sums *sums = basis->sides[side];
+
+		waiting_share =
+			fmax(waiting_share, sums->wait.number / fmax(sums->wait.number + sums->totals.cpu.number, 1));
+	}
+	return round(100 * (DIFF_USUAL_NOISE + noise_of_waiting * waiting_share)) / 100;
+}
+
 double figure_diff_scale(const struct diff_basis *basis, size_t side)
 {
 	double own_ns = basis->sides[side]->totals.wall_ns;

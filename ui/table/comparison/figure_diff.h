@@ -22,6 +22,8 @@ struct diff_basis {
 	double risk; /* The part of COMPARISON_RISK that the figures get together, and the functions likewise. */
 };
 
+/* The `time_noise` to assume. It grows with the runs' waits for a CPU, as rivals for a CPU also take its caches. */
+double figure_diff_usual_noise(const struct diff_basis *basis);
 /* What a side's totals are multiplied by. */
 double figure_diff_scale(const struct diff_basis *basis, size_t side);
 /* An amount multiplied by a scale, which makes it an estimate unless the scale is nearly 1. */

@@ -60,10 +60,10 @@ def beside_hyperfine(turns: float) -> None:
     for title, command in {"true": "true", "sleep 0.02": "sleep 0.02", "a loop of 50 ms": loop(50 * turns),
                            "500 processes": "./workload 'children 500 tid'"}.items():
         ours, theirs = [], []
-        for _ in range(5):  # In turn, so that a drifting machine treats both alike.
-            records = run_json("compare", "--repeat", 5, command, command)
+        for _ in range(25):  # In turn, so that a drifting machine treats both alike.
+            records = run_json("compare", "--repeat", 1, command, command)
             ours += [record["figures"]["wall-time"] / 1e6 for record in records if record["type"] == "run"]
-            subprocess.run(["hyperfine", "--shell=none", "--warmup=2", "--runs=10", "--export-json=times.json",
+            subprocess.run(["hyperfine", "--shell=none", "--warmup=2", "--runs=2", "--export-json=times.json",
                             command], check=True, capture_output=True)
             theirs += [1e3 * seconds for seconds in json.loads(Path("times.json").read_text())["results"][0]["times"]]
         mine, other = statistics.median(ours), statistics.median(theirs)

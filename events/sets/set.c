@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/parse/pmu_terms.h"
+#include "events/sets/condition.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/os/cpu_model.h"
+#include "src/os/sysfs.h"
 
 static const struct {
 	const char *file, *text;
@@ -175,15 +175,17 @@ struct built_in_reader {
 	struct vector pmus;
 };
 
-/* A condition is "amd", or an event that a core PMU names in sysfs. */
-static bool condition_holds(const char *condition, const struct vector *pmus)
+/* For `drop = NAME, ...`, which takes out events and metrics that the CPU has others for. */
+static bool drop_specs(struct set *set, const char *list)
 {
-	if (strcmp(condition, "amd") == 0)
-		return cpu_model_identify().vendor == VENDOR_AMD;
-	VECTOR_EACH (const struct pmu, pmu, pmus)
-		if (pmu->kind == PMU_CORE && pmu_terms_has_event(pmu, condition))
-			return true;
-	return false;
+	struct vector names = { 0 };
+
+	text_split_list(list, &names);
+	VECTOR_EACH (const char, name, &names)
+		if (!spec_remove(&set->events, name))
+			spec_remove(&set->metrics, name);
+	vector_free_items(&names);
+	return true;
 }
 
 /* Lines under [set NAME if CONDITION] amend the set on CPUs where the generic events mean something else. */
@@ -199,7 +201,8 @@ static bool visit_built_in(void *context, const struct inifile_line *line, struc
 	if (condition && !condition_holds(condition + strlen(" if "), &reader->pmus))
 		return true;
 	char *name = text_trimmed(heading, strcspn(heading, " "));
-	bool was_read = read_line(reader->sets, name, true, line, err);
+	bool was_read = strcmp(line->key, "drop") == 0 ? drop_specs(find(reader->sets, name), line->value)
+	                                               : read_line(reader->sets, name, true, line, err);
 
 	free(name);
 	return was_read;

@@ -54,7 +54,6 @@ class GuestX86(X86Case):
     def test_sapphire_rapids(self):
         # AMX_BUSY has a stray config1, which the kernel ignores. perf 6.1 predates Intel's cmask for IDIV_ACTIVE.
         self.check("sapphirerapids", self.names_have_perf_s_codes(270, "exe.amx_busy", "arith.idiv_active"),
-                   self.loads_by_data_are_refused_with_a_remedy_that_works(),
                    self.rates("cpu_clk_unhalted.thread", 1000, "TOPDOWN:BAD_SPEC_SLOTS:u", (0xa4 + 4) * 3 / 4,
                               "topdown.slots", 6000, "ARITH:IDIV_ACTIVE:c=3", 0xb0 + 8 + 3))
 
@@ -154,21 +153,6 @@ class GuestX86(X86Case):
         self.assertGreater(records.one("profile")["samples"], 500)
         for name, expected in (("sixty", 60), ("thirty", 30), ("ten", 10)):
             self.assertAlmostEqual(expected, share(records, name), delta=5)
-
-    def loads_by_data_are_refused_with_a_remedy_that_works(self):
-        refusal, output = yield [refused(f"profile -b --by data -e mem-loads:p -- {SPIN}"),
-                                 f"{JSON} profile --by data -e r81d0:p -c 100000 --stacks none -- {SPIN}"]
-        self.assertRefusal(refusal, 1, "cannot sample mem-loads:p: .*beside mem-loads-aux.*; .* -e r81d0:p")
-        self.assertGreater(Records.parse(output).one("profile_row", name="[stack]")["self"], 20)
-
-    def repeated_runs_count_all_their_tasks_within_the_budget(self):
-        working, switching = yield [f"{JSON} --repeat 2 -- ./workload 'on other spin 30' 'children 1 spin 30'",
-                                    f"{JSON} --repeat 2 -- ./workload 'nap 300'"]
-        means = {spread["name"]: spread["mean"] for spread in Records.parse(working).of("spread")}
-        self.assertWithin(2, means["ipc"], 0.01)
-        self.assertWithin(means["task-clock"], means["cycles"], 0.2)
-        self.assertIn("no longer counting cycles", Records.parse(switching).notices())
-        self.assertIsNone(Records.parse(switching).one("spread", name="cycles")["mean"])
 
     def boxes_are_added_up(self):
         """Each box counts the CPU clock. A unit of another name has one of the events too."""

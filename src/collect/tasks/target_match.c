@@ -38,8 +38,9 @@ static bool check_cpus(const struct id_list *cpus, struct error *err)
 
 	for (size_t i = 0; valid && i < cpus->count; i++)
 		valid = id_list_contains(&present, cpus->ids[i]) ||
-		        error_set(err, "there is no CPU %d; this machine's go up to %d", cpus->ids[i],
-		                  present.ids[present.count - 1]);
+		        error_set(err, "there is no CPU %d; this machine's go up to %d%s", cpus->ids[i],
+		                  present.ids[present.count - 1],
+		                  cpus->ids[i] < present.ids[present.count - 1] ? ", with gaps that lscpu shows" : "");
 	id_list_free(&present);
 	int refusal = valid ? perf_try_cpu_permission() : 0;
 

@@ -411,7 +411,8 @@ void profile_summary_datum(const struct profile *profile, const struct profile_q
 
 	*text = '\0';
 	if (row->self.latency_samples > 0)
-		text_append(text, size, "%.0f cycles", row->self.latency / row->self.latency_samples);
+		text_append(text, size, "%.0f cycles%s", row->self.latency / row->self.latency_samples,
+		            row->self.latency_samples < row->self.samples ? " a miss" : "");
 	for (size_t i = 0; has_levels && i < LEVEL_COUNT; i++)
 		if (samples[i] > 0)
 			text_append(text, size, "%s%s %.0f%%", *text ? ", " : "", profile_level_names[i],

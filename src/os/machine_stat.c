@@ -3,85 +3,27 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <libproc2/meminfo.h>
-#include <libproc2/misc.h>
-#include <libproc2/stat.h>
-#include <libproc2/vmstat.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
 
-/* libproc2's own macros for this, such as STAT_VAL, changed their arguments in 4.0.5. */
-#define RESULT(stack, position, type) ((stack)->head[position].result.type)
-
-/* The positions in a stack of results from /proc/stat, after those of `enum cpu_part`. */
-enum {
-	ITEM_SOFTIRQ = CPU_PART_COUNT,
-	ITEM_CPU_NUMBER,
-	ITEM_FORKS,
-};
-
-enum {
-	CPU_NUMBER_LIMIT = 1 << 16
-};
-
 /* The kernel weighs the CPUs' stalls by whole ticks of its clock, which come at least this often. */
 static const uint64_t longest_tick_ns = 10 * NS_PER_MS;
 
 void machine_stat_close(struct machine_reader *reader)
 {
-	procps_stat_unref(&reader->cpus);
-	procps_meminfo_unref(&reader->memory);
-	procps_vmstat_unref(&reader->paging);
+	machine_files_close(&reader->files);
 	free(reader->last.cpus.items);
 }
 
-static struct tick_reading ticks_in(const struct stat_stack *stack)
-{
-	struct tick_reading reading = { .is_online = true };
-
-	for (size_t part = 0; part < CPU_PART_COUNT; part++)
-		reading.ticks[part] = RESULT(stack, part, ull_int);
-	reading.ticks[CPU_IRQ] += RESULT(stack, ITEM_SOFTIRQ, ull_int);
-	return reading;
-}
-
-/* libproc2's own differences go by a CPU's line in the file, so they mix up the CPUs when one goes offline. */
 static struct machine_reading read_stat(struct machine_reader *reader)
 {
-	enum stat_item items[] = {
-		[CPU_USER] = STAT_TIC_SUM_USER,
-		[CPU_SYSTEM] = STAT_TIC_SYSTEM,
-		[CPU_IRQ] = STAT_TIC_IRQ,
-		[CPU_IOWAIT] = STAT_TIC_IOWAIT,
-		[CPU_STEAL] = STAT_TIC_STOLEN,
-		[CPU_IDLE] = STAT_TIC_IDLE,
-		[ITEM_SOFTIRQ] = STAT_TIC_SOFTIRQ,
-		[ITEM_CPU_NUMBER] = STAT_TIC_ID,
-		[ITEM_FORKS] = STAT_SYS_PROC_CREATED,
-	};
 	struct machine_reading reading = { clock_now(), .forks = NAN };
 
-	if (!reader->cpus)
-		procps_stat_new(&reader->cpus);
-	const struct stat_reaped *found = procps_stat_reap(reader->cpus, STAT_REAP_CPUS_ONLY, items, COUNT_OF(items));
-
-	if (!found)
-		return reading;
-	reading.all_cpus = ticks_in(found->summary);
-	if (RESULT(found->summary, ITEM_FORKS, ul_int)) /* A sandbox's imitation of the file has 0. */
-		reading.forks = (double)RESULT(found->summary, ITEM_FORKS, ul_int);
-	for (int i = 0; i < found->cpus->total; i++) {
-		size_t cpu = (size_t)RESULT(found->cpus->stacks[i], ITEM_CPU_NUMBER, s_int);
-
-		/* The kernel lists the online CPUs by rising number. */
-		for (size_t next = reading.cpus.count; next <= cpu && cpu < CPU_NUMBER_LIMIT; next++)
-			ARRAY_PUSH(&reading.cpus,
-			           next == cpu ? ticks_in(found->cpus->stacks[i]) : (struct tick_reading){ 0 });
-	}
+	machine_files_read_ticks(&reader->files, &reading);
 	return reading;
 }
 
@@ -177,22 +119,6 @@ struct machine machine_stat_between(const struct machine_reading *before, const 
 	return machine;
 }
 
-static void read_memory(struct machine_reader *reader, struct machine *machine)
-{
-	enum meminfo_item items[] = { MEMINFO_MEM_USED, MEMINFO_MEM_TOTAL, MEMINFO_SWAP_USED, MEMINFO_SWAP_TOTAL };
-
-	if (!reader->memory)
-		procps_meminfo_new(&reader->memory);
-	const struct meminfo_stack *found = procps_meminfo_select(reader->memory, items, COUNT_OF(items));
-
-	if (!found || !RESULT(found, 1, ul_int))
-		return;
-	machine->memory_used_bytes = 1024 * (double)RESULT(found, 0, ul_int);
-	machine->memory_bytes = 1024 * (double)RESULT(found, 1, ul_int);
-	machine->swap_used_bytes = 1024 * (double)RESULT(found, 2, ul_int);
-	machine->swap_bytes = 1024 * (double)RESULT(found, 3, ul_int);
-}
-
 struct machine machine_stat_read(struct machine_reader *reader)
 {
 	struct machine_reading before = reader->last;
@@ -203,10 +129,10 @@ struct machine machine_stat_read(struct machine_reader *reader)
 
 	free(before.cpus.items);
 	if (!machine.cpus)
-		machine.cpus = (int)procps_cpu_count();
-	if (procps_loadavg(&machine.load, NULL, NULL) < 0)
+		machine.cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
+	if (getloadavg(&machine.load, 1) != 1)
 		machine.load = NAN;
-	read_memory(reader, &machine);
+	machine_files_read_memory(&reader->files, &machine);
 	return machine;
 }
 
@@ -222,17 +148,5 @@ void machine_stat_read_cpus(struct machine_reader *reader, struct cpu_ticks *tic
 
 uint64_t machine_stat_read_reclaims(struct machine_reader *reader)
 {
-	/* Reclaim within a cgroup does not count among the stolen pages, but it does deactivate pages or swap them out.
-	 */
-	enum vmstat_item items[] = { VMSTAT_PGSTEAL_KSWAPD, VMSTAT_PGSTEAL_DIRECT, VMSTAT_PGDEACTIVATE,
-		                     VMSTAT_PSWPOUT };
-	uint64_t sum = 0;
-
-	if (!reader->paging)
-		procps_vmstat_new(&reader->paging);
-	const struct vmstat_stack *found = procps_vmstat_select(reader->paging, items, COUNT_OF(items));
-
-	for (size_t i = 0; found && i < COUNT_OF(items); i++)
-		sum += RESULT(found, i, ul_int);
-	return sum;
+	return machine_files_read_reclaims(&reader->files);
 }

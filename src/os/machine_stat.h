@@ -1,31 +1,14 @@
 /*
- * Reads the figures of the machine as a whole: its CPUs, forks, load and memory through libproc2, and its pressure from
- * /proc/pressure. A reader belongs to one thread.
+ * The figures of the machine as a whole in an interval: its CPUs, forks, load, memory and pressure. A reader belongs to
+ * the collector thread.
  */
 #pragma once
 
-#include "src/model/machine.h"
-
-/* The scheduler's ticks on one CPU, or on all, since the machine started. */
-struct tick_reading {
-	bool is_online;
-	uint64_t ticks[CPU_PART_COUNT];
-};
-
-/* The kernel's running totals at one moment. A total that could not be read is NAN. */
-struct machine_reading {
-	uint64_t time_ns;
-	struct tick_reading all_cpus;
-	ARRAY(struct tick_reading) cpus; /* By the CPU's number. */
-	double forks;
-	double stalled_ns[PRESSURE_COUNT];
-};
+#include "src/os/machine_files.h"
 
 /* Zeroed means ready. */
 struct machine_reader {
-	struct stat_info *cpus; /* libproc2's state for each of three files, from the first reading on. */
-	struct meminfo_info *memory;
-	struct vmstat_info *paging;
+	struct machine_files files;
 	struct machine_reading last;
 };
 

@@ -1,30 +1,39 @@
 #include "src/os/tracepoints.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include <tracefs.h>
-
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/os/procfs.h"
 
-/* The folder of tracefs; NULL unless it is mounted already, because libtracefs would mount it. */
-static const char *mounted_folder(void)
+/* Finds where tracefs is mounted, and prefers its usual place. */
+static bool find_tracefs(char folder[PATH_MAX])
 {
-	return procfs_has_mount("tracefs") ? tracefs_tracing_dir() : NULL;
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+
+	*folder = '\0';
+	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
+		if (strcmp(mount->mnt_type, "tracefs") == 0 &&
+		    (!*folder || strcmp(mount->mnt_dir, "/sys/kernel/tracing") == 0))
+			snprintf(folder, PATH_MAX, "%s", mount->mnt_dir);
+	if (mounts)
+		endmntent(mounts);
+	return *folder;
 }
 
 bool tracepoints_check(struct error *why)
 {
-	const char *folder = mounted_folder();
+	char folder[PATH_MAX];
 
-	if (!folder)
+	if (!find_tracefs(folder))
 		return error_set(why, "tracefs, which names the tracepoints, is not mounted; as root, run: mount -t "
 		                      "tracefs nodev /sys/kernel/tracing");
 	return faccessat(AT_FDCWD, folder, R_OK | X_OK, AT_EACCESS) == 0 ||
@@ -32,39 +41,41 @@ bool tracepoints_check(struct error *why)
 	                 strerror(errno));
 }
 
-static int compare_names(const void *a, const void *b)
+static int is_subfolder(const struct dirent *entry)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
+	return entry->d_type == DT_DIR && *entry->d_name != '.';
 }
 
-/* Takes over one of libtracefs's lists. */
-static void add_names(char **list, const char *system, struct vector *names)
+/* Adds the tracepoints of a system, or the systems if that is NULL. */
+static void add_names(const char *system, struct vector *names)
 {
-	size_t count = 0;
+	char folder[PATH_MAX];
+	struct dirent **entries = NULL;
 
-	while (list && list[count])
-		count++;
-	if (count)
-		qsort(list, count, sizeof *list, compare_names);
-	for (size_t i = 0; i < count; i++)
-		vector_push(names, system ? alloc_format("%s:%s", system, list[i]) : alloc_string(list[i]));
-	tracefs_list_free(list);
+	if (!find_tracefs(folder))
+		return;
+	char *path = alloc_format("%s/events/%s", folder, system ? system : "");
+	int count = scandir(path, &entries, is_subfolder, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+
+		if (system || strcmp(name, "ftrace") != 0)
+			vector_push(names, system ? alloc_format("%s:%s", system, name) : alloc_string(name));
+		free(entries[i]);
+	}
+	free(entries);
+	free(path);
 }
 
 void tracepoints_list_systems(struct vector *names)
 {
-	const char *folder = mounted_folder();
-
-	if (folder)
-		add_names(tracefs_event_systems(folder), NULL, names);
+	add_names(NULL, names);
 }
 
 void tracepoints_list(const char *system, struct vector *names)
 {
-	const char *folder = mounted_folder();
-
-	if (folder)
-		add_names(tracefs_system_events(folder, system), system, names);
+	add_names(system, names);
 }
 
 void tracepoints_match(const char *pattern, struct vector *names)
@@ -75,7 +86,7 @@ void tracepoints_match(const char *pattern, struct vector *names)
 
 	tracepoints_list_systems(&systems);
 	VECTOR_EACH (const char, system, &systems)
-		if (strcmp(system, "ftrace") != 0 && fnmatch(wanted_system, system, FNM_CASEFOLD) == 0)
+		if (fnmatch(wanted_system, system, FNM_CASEFOLD) == 0)
 			tracepoints_list(system, &listed);
 	VECTOR_EACH (const char, name, &listed)
 		if (fnmatch(pattern, name, FNM_CASEFOLD) == 0)
@@ -85,16 +96,18 @@ void tracepoints_match(const char *pattern, struct vector *names)
 	free(wanted_system);
 }
 
-static bool read_id(const char *name, uint64_t *id)
+static bool read_id(const char *folder, const char *name, uint64_t *id)
 {
 	const char *colon = strchr(name, ':');
-	char *system = text_trimmed(name, (size_t)(colon - name));
-	char *text = tracefs_event_file_read(NULL, system, colon + 1, "id", NULL);
-	bool found = text != NULL;
+	char *path = alloc_format("%s/events/%.*s/%s/id", folder, (int)(colon - name), name, colon + 1);
+	FILE *file = fopen(path, "re");
+	char text[32];
+	bool found = file && fgets(text, sizeof text, file);
 
 	*id = found ? strtoull(text, NULL, 10) : 0;
-	free(text);
-	free(system);
+	if (file)
+		fclose(file);
+	free(path);
 	return found;
 }
 
@@ -102,11 +115,12 @@ bool tracepoints_find(const char *name, uint64_t *id)
 {
 	struct vector systems = { 0 };
 	struct vector names = { 0 };
+	char folder[PATH_MAX];
 
 	/* ftrace:function would slow the whole kernel, and the rest of that system are no tracepoints. */
-	if (!strchr(name, ':') || text_after(name, "ftrace:") || !mounted_folder())
+	if (!strchr(name, ':') || text_after(name, "ftrace:") || !find_tracefs(folder))
 		return false;
-	bool found = read_id(name, id);
+	bool found = read_id(folder, name, id);
 
 	if (!found)
 		tracepoints_list_systems(&systems);
@@ -114,7 +128,7 @@ bool tracepoints_find(const char *name, uint64_t *id)
 		if (text_after(name, system) && name[strlen(system)] == ':')
 			tracepoints_list(system, &names);
 	VECTOR_EACH (const char, listed, &names)
-		found = found || (strcasecmp(listed, name) == 0 && read_id(listed, id));
+		found = found || (strcasecmp(listed, name) == 0 && read_id(folder, listed, id));
 	vector_free_items(&names);
 	vector_free_items(&systems);
 	return found;

@@ -1,4 +1,4 @@
-/* Lists the kernel's tracepoints and finds their ids, through libtracefs. Main thread only. It never mounts tracefs. */
+/* Lists the kernel's tracepoints and finds their ids in tracefs, which it never mounts. Main thread only. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-"""The project's own files: configure, make install, quickstart, the man page and the documents' links."""
+"""The project's own files: configure, make install, the man page and the documents' links."""
 import re
 import shutil
 import sys
@@ -29,15 +29,14 @@ class Project(Case):
         for package in ("libncurses-dev", "libproc2-dev", "libjansson-dev", "libpfm4-dev"):
             self.assertIn(f"install {package}", done.stderr)
 
-    def test_quickstart_lists_what_to_install_where_there_is_no_apt(self):
-        tools = self.folder / "bin"
-        tools.mkdir()
-        for name in ("dirname", "cat", "mkdir", "sh"):
-            (tools / name).symlink_to(shutil.which(name))
-        copy = shutil.copy(SOURCE / "quickstart", self.folder)
-        done = self.execute([shutil.which("bash"), copy], env={"PATH": str(tools)})
-        self.assertEqual(1, done.returncode)
-        self.assertRegex(done.stderr, r"libpfm-devel(.*\n)*.*run ./quickstart again")
+    def test_configure_leaves_out_the_optional_parts_that_it_cannot_build_and_says_so(self):
+        (self.folder / "libbpf.pc").write_text("Name: libbpf\nDescription:\nVersion: 0.5.0\n")
+        (self.folder / "capstone.pc").write_text("Name: capstone\nDescription:\nVersion: 3.0.5\n")
+        done = self.execute([SOURCE / "configure", "-q"], env={**self.env, "PKG_CONFIG_PATH": str(self.folder)})
+        self.assertEqual(0, done.returncode, done.stderr)
+        self.assertRegex(done.stderr, r"the disassembler.* is left out: .*install libcapstone-dev.*\n"
+                                      r".*the BPF engine is left out: libbpf 0.5.0 is older than 1.0")
+        self.assertNotRegex((self.folder / "Makefile").read_text(), "-DHAVE_BPF|-DHAVE_CAPSTONE")
 
     @quick
     def test_the_man_page_is_current_and_well_formed(self):

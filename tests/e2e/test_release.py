@@ -26,6 +26,7 @@ class Release(ReleaseCase):
         self.assertEqual(self.version, re.match(r"pfmtop \((.*?)\)", (SOURCE / "debian/changelog").read_text())[1])
 
     def test_the_package_is_built_with_the_libraries_that_quickstart_installs(self):
-        installed = re.search(r"^packages=\((.*?)\)", (SOURCE / "quickstart").read_text(), re.M | re.S)[1].split()
-        needed = re.findall(r"^ ([\w-]+),$", (SOURCE / "debian/control").read_text(), re.M)
+        lists = re.search(r"packages=\((.*?)\)\s*optional=\((.*?)\)", (SOURCE / "quickstart").read_text(), re.S)
+        installed = " ".join(lists.groups()).replace("'", "").split()
+        needed = re.findall(r"^ ([\w|-]+),$", (SOURCE / "debian/control").read_text().replace(" | ", "|"), re.M)
         self.assertEqual(set(installed) - {"gcc", "libc6-dev", "make"}, set(needed))

@@ -32,10 +32,10 @@ static const char *last_word(const char *text)
  * Classifies an x86 instruction by its text. The jump of a switch statement either follows the addition of a table
  * entry to a base, or goes through a table of absolute addresses.
  */
-static struct flow_step classify(const cs_insn *instruction, bool follows_addition)
+static struct flow_step classify(const struct decoded_instruction *instruction, bool follows_addition)
 {
 	const char *verb = last_word(instruction->mnemonic);
-	const char *operand = last_word(instruction->op_str);
+	const char *operand = last_word(instruction->operands);
 	char *end = NULL;
 	struct flow_step step = { instruction->address, .target = strtoull(operand, &end, 0) };
 	bool is_direct = *operand && !*end;
@@ -52,7 +52,7 @@ static struct flow_step classify(const cs_insn *instruction, bool follows_additi
 		step.kind = STEP_JUMP;
 	else if (is_among(verb, " jmp "))
 		step.kind = (follows_addition && *operand != '[' && !strchr(operand, ']')) ||
-		                            strstr(instruction->op_str, "*8")
+		                            strstr(instruction->operands, "*8")
 		                    ? STEP_TABLE
 		                    : STEP_INDIRECT;
 	else if (*verb == 'j' || text_after(verb, "loop") || strcmp(verb, "xbegin") == 0)
@@ -111,11 +111,11 @@ static bool is_arm_addition(uint32_t word)
 	       (word >> 5) % 32 != stack_pointer;
 }
 
-static bool is_x86_addition(const cs_insn *instruction)
+static bool is_x86_addition(const struct decoded_instruction *instruction)
 {
-	return !strstr(instruction->op_str, "sp") &&
+	return !strstr(instruction->operands, "sp") &&
 	       (strcmp(instruction->mnemonic, "add") == 0 ||
-	        (strcmp(instruction->mnemonic, "lea") == 0 && strstr(instruction->op_str, "+ r")));
+	        (strcmp(instruction->mnemonic, "lea") == 0 && strstr(instruction->operands, "+ r")));
 }
 
 /* These two add a step for each instruction, and return how many bytes they have decoded. */
@@ -143,7 +143,8 @@ static size_t decode_x86(struct control_flow *flow, struct disassembly *code)
 		uint64_t address = code->function.address + offset;
 		struct x86_encoding encoding;
 		bool is_regular = x86_encoding_read(code->bytes + offset, code->function.size - offset, &encoding);
-		const cs_insn *instruction = is_regular && encoding.is_vector ? NULL : disassembly_at(code, address);
+		const struct decoded_instruction *instruction =
+			is_regular && encoding.is_vector ? NULL : disassembly_at(code, address);
 
 		if (instruction)
 			ARRAY_PUSH(&flow->steps, classify(instruction, follows_addition));

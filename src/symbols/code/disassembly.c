@@ -1,7 +1,5 @@
 #include "src/symbols/code/disassembly.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,45 +8,15 @@
 #include "src/symbols/code/x86_encoding.h"
 #include "src/symbols/runtimes/demangle.h"
 
-static bool load_capstone(struct capstone *capstone, struct error *why)
-{
-	char name[32];
-
-	snprintf(name, sizeof name, "libcapstone.so.%d", CS_API_MAJOR);
-	void *library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
-
-	if (!library) {
-		error_set(why, "the disassembler cannot be loaded (%s); install capstone %d", dlerror(), CS_API_MAJOR);
-		return false;
-	}
-	*capstone = (struct capstone){ library,
-		                       .open = dlsym(library, "cs_open"),
-		                       .close = dlsym(library, "cs_close"),
-		                       .make_instruction = dlsym(library, "cs_malloc"),
-		                       .free_instructions = dlsym(library, "cs_free"),
-		                       .decode = dlsym(library, "cs_disasm_iter") };
-	return true;
-}
-
 bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, const struct elf_symbol *function,
                       struct error *why)
 {
 	GElf_Ehdr header;
 	int machine = gelf_getehdr(dso->file.elf, &header) ? header.e_machine : EM_NONE;
-	cs_mode mode = machine == EM_AARCH64 ? CS_MODE_ARM : machine == EM_386 ? CS_MODE_32 : CS_MODE_64;
-	struct capstone *capstone = &disassembly->capstone;
 
-	*disassembly = (struct disassembly){ machine, .function = *function };
-	if (!load_capstone(capstone, why))
+	*disassembly = (struct disassembly){ machine, .function = *function, .decoder = decoder_open(machine, why) };
+	if (!disassembly->decoder)
 		return false;
-	if ((machine != EM_AARCH64 && machine != EM_X86_64 && machine != EM_386) ||
-	    capstone->open(machine == EM_AARCH64 ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &capstone->handle) != CS_ERR_OK) {
-		dlclose(capstone->library);
-		error_set(why,
-		          "only x86 and AArch64 can be disassembled; see its hot lines with pfmtop profile --by line");
-		return false;
-	}
-	disassembly->instruction = alloc_check(capstone->make_instruction(capstone->handle));
 	disassembly->bytes = alloc_zeroed(function->size, 1);
 	if (!elf_file_read(&dso->file, function->address, disassembly->bytes, function->size)) {
 		free(disassembly->bytes);
@@ -60,9 +28,7 @@ bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, co
 void disassembly_close(struct disassembly *disassembly)
 {
 	free(disassembly->bytes);
-	disassembly->capstone.free_instructions(disassembly->instruction, 1);
-	disassembly->capstone.close(&disassembly->capstone.handle);
-	dlclose(disassembly->capstone.library);
+	decoder_close(disassembly->decoder);
 }
 
 /* The length of the instruction at an address, if its encoding alone tells that; or 0. */
@@ -79,21 +45,15 @@ static size_t encoded_length(const struct disassembly *disassembly, uint64_t add
 	               : 0;
 }
 
-const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
+const struct decoded_instruction *disassembly_at(struct disassembly *disassembly, uint64_t address)
 {
 	size_t offset = address - disassembly->function.address;
-	const uint8_t *next = disassembly->bytes + offset;
-	size_t left = disassembly->function.size - offset;
 	size_t length = encoded_length(disassembly, address);
-	cs_insn *instruction = disassembly->instruction;
+	const struct decoded_instruction *instruction = decoder_read(disassembly->decoder, disassembly->bytes + offset,
+	                                                             disassembly->function.size - offset, address);
 
 	/* capstone 4 takes some AVX-512 instructions for others of another length. */
-	return instruction &&
-	                       disassembly->capstone.decode(disassembly->capstone.handle, &next, &left, &address,
-	                                                    instruction) &&
-	                       (!length || length == instruction->size)
-	               ? instruction
-	               : NULL;
+	return instruction && (!length || length == instruction->size) ? instruction : NULL;
 }
 
 const char *disassembly_callee(struct dso *dso, uint64_t address)
@@ -107,9 +67,9 @@ const char *disassembly_callee(struct dso *dso, uint64_t address)
 }
 
 /* The text of an instruction, with the name of the function that it calls or jumps to. */
-static char *describe(struct dso *dso, const cs_insn *instruction)
+static char *describe(struct dso *dso, const struct decoded_instruction *instruction)
 {
-	const char *operand = instruction->op_str + (*instruction->op_str == '#');
+	const char *operand = instruction->operands + (*instruction->operands == '#');
 	char *end = NULL;
 	uint64_t target = text_after(operand, "0x") ? strtoull(operand, &end, 16) : 0;
 	const char *callee =
@@ -118,10 +78,10 @@ static char *describe(struct dso *dso, const cs_insn *instruction)
 	char clean[NAME_SIZE];
 
 	if (!callee)
-		return alloc_format("%-7s %s", instruction->mnemonic, instruction->op_str);
+		return alloc_format("%-7s %s", instruction->mnemonic, instruction->operands);
 	demangle(callee, name);
 	text_copy_clean(clean, sizeof clean, name);
-	return alloc_format("%-7s %s <%s>", instruction->mnemonic, instruction->op_str, clean);
+	return alloc_format("%-7s %s <%s>", instruction->mnemonic, instruction->operands, clean);
 }
 
 static void add(struct dso *dso, struct annotation *annotation, uint64_t address, char *text)
@@ -147,7 +107,7 @@ bool disassembly_annotate(struct dso *dso, const struct elf_symbol *function, co
 	bool was_read = code.bytes;
 
 	for (uint64_t address = function->address; was_read && address < end;) {
-		const cs_insn *instruction = disassembly_at(&code, address);
+		const struct decoded_instruction *instruction = disassembly_at(&code, address);
 
 		add(dso, annotation, address, instruction ? describe(dso, instruction) : alloc_string("(not decoded)"));
 		size_t length = instruction ? instruction->size : encoded_length(&code, address);

@@ -1,32 +1,19 @@
 /* Disassembles a function of a dso with capstone, for x86 and AArch64. */
 #pragma once
 
-#include <capstone.h>
-
 #include "src/model/annotation.h"
+#include "src/symbols/code/decoder.h"
 #include "src/symbols/dso.h"
 
 enum {
 	MAX_FUNCTION_BYTES = 1 << 20 /* Callers refuse a larger function. */
 };
 
-/* capstone is loaded when it is first needed, since relocating its tables takes 3 MB of every process that links it. */
-struct capstone {
-	void *library;
-	csh handle;
-	__typeof__(cs_open) *open;
-	__typeof__(cs_close) *close;
-	__typeof__(cs_malloc) *make_instruction;
-	__typeof__(cs_free) *free_instructions;
-	__typeof__(cs_disasm_iter) *decode;
-};
-
 struct disassembly {
 	int machine; /* As e_machine in the ELF header. */
 	struct elf_symbol function;
 	uint8_t *bytes; /* The function's code; NULL if the file does not hold all of it. */
-	struct capstone capstone;
-	cs_insn *instruction;
+	struct decoder *decoder;
 };
 
 /* Reads the function's code. False, with nothing to close, without capstone or for a machine other than x86 and
@@ -35,7 +22,7 @@ bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, co
                       struct error *why);
 void disassembly_close(struct disassembly *disassembly);
 /* The instruction at an address inside the function, valid until the next call; NULL if capstone does not know it. */
-const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address);
+const struct decoded_instruction *disassembly_at(struct disassembly *disassembly, uint64_t address);
 /* The mangled name of the function that starts at an address, or of the PLT's stub there; or NULL. */
 const char *disassembly_callee(struct dso *dso, uint64_t address);
 

@@ -1,6 +1,5 @@
 #include "src/symbols/dwarf/debug_sections.h"
 
-#include <dlfcn.h>
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/symbols/dwarf/line_programs.h"
+#include "src/symbols/shared_library.h"
 
 enum {
 	COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack. */
@@ -104,18 +104,13 @@ static bool read_stored(int fd, const struct section_part *part, unsigned char *
 /* libzstd is loaded only for a file that needs it. */
 static bool expand_zstd(struct section_bytes from, struct section_bytes to, struct error *why)
 {
-	void *library = dlopen("libzstd.so.1", RTLD_NOW | RTLD_NODELETE);
+	static const struct shared_library zstd = { "libzstd.so.1", "libzstd1 (libzstd on Fedora)" };
 	size_t (*decompress)(void *to, size_t room, const void *from, size_t size) =
-		library ? dlsym(library, "ZSTD_decompress") : NULL;
-	bool is_whole = decompress && decompress(to.bytes, to.size, from.bytes, from.size) == to.size;
+		shared_library_function(&zstd, "ZSTD_decompress", why);
 
 	if (!decompress)
-		error_set(why,
-		          "its debug information is compressed with zstd, and libzstd.so.1 cannot be loaded, so it "
-		          "has no lines; install libzstd1 (libzstd on Fedora)");
-	if (library)
-		dlclose(library);
-	return is_whole;
+		return error_prefix(why, "its debug information is compressed with zstd, so it has no lines");
+	return decompress(to.bytes, to.size, from.bytes, from.size) == to.size;
 }
 
 static bool read_part(int fd, const struct section_part *part, unsigned char *bytes, const atomic_bool *is_cancelled,

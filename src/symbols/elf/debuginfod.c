@@ -1,12 +1,12 @@
 #include "src/symbols/elf/debuginfod.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/symbols/shared_library.h"
 
 /* The functions of <elfutils/debuginfod.h>, whose client is opaque. All have been there since version 0.179. */
 struct debuginfod_library {
@@ -19,21 +19,23 @@ struct debuginfod_library {
 	int (*find)(void *client, const unsigned char *id, int length, char **path);
 };
 
-/* The library stays loaded from the first call on, so that later ones only look up its functions. */
-static bool load_library(struct debuginfod_library *library)
+static void *find_function(const char *name, struct error *why)
 {
-	void *handle = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
+	static const struct shared_library library = { "libdebuginfod.so.1",
+		                                       "libdebuginfod1 (elfutils-debuginfod-client on Fedora)" };
 
-	if (!handle)
-		return false;
-	*library = (struct debuginfod_library){
-		dlsym(handle, "debuginfod_begin"),          dlsym(handle, "debuginfod_end"),
-		dlsym(handle, "debuginfod_set_progressfn"), dlsym(handle, "debuginfod_set_user_data"),
-		dlsym(handle, "debuginfod_get_user_data"),  dlsym(handle, "debuginfod_get_url"),
-		dlsym(handle, "debuginfod_find_debuginfo")
-	};
-	dlclose(handle);
-	return true;
+	return shared_library_function(&library, name, why);
+}
+
+static bool load_library(struct debuginfod_library *library, struct error *why)
+{
+	return (library->begin = find_function("debuginfod_begin", why)) &&
+	       (library->end = find_function("debuginfod_end", why)) &&
+	       (library->set_progress = find_function("debuginfod_set_progressfn", why)) &&
+	       (library->set_data = find_function("debuginfod_set_user_data", why)) &&
+	       (library->get_data = find_function("debuginfod_get_user_data", why)) &&
+	       (library->get_url = find_function("debuginfod_get_url", why)) &&
+	       (library->find = find_function("debuginfod_find_debuginfo", why));
 }
 
 static const char *variable(const char *name)
@@ -77,7 +79,7 @@ static int take_progress(void *client, long done, long total)
 {
 	struct debuginfod_library library;
 
-	if (!load_library(&library))
+	if (!load_library(&library, &(struct error){ 0 }))
 		return 0;
 	struct debuginfod_fetch *fetch = library.get_data(client);
 
@@ -116,13 +118,8 @@ static void run_fetch(struct background_job *job)
 	struct debuginfod_fetch *fetch = (struct debuginfod_fetch *)job;
 	struct debuginfod_library library;
 
-	if (!load_library(&library)) {
-		error_set(&fetch->failure,
-		          "libdebuginfod cannot be loaded (%s); install libdebuginfod1 "
-		          "(elfutils-debuginfod-client on Fedora)",
-		          dlerror());
+	if (!load_library(&library, &fetch->failure))
 		return;
-	}
 	void *client = alloc_check(library.begin());
 
 	library.set_data(client, fetch);

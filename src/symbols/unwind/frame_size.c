@@ -87,7 +87,8 @@ static void read_growths(struct size_search *search, struct disassembly *code)
 	struct growth probed = { 0 };
 
 	for (size_t i = 0; i < search->flow.steps.count; i++) {
-		const cs_insn *instruction = disassembly_at(code, search->flow.steps.items[i].address);
+		const struct decoded_instruction *instruction =
+			disassembly_at(code, search->flow.steps.items[i].address);
 		struct growth *growth = &search->growths[i];
 
 		/* The AArch64 instructions that capstone does not know are vector code and pointer authentication. */
@@ -97,7 +98,7 @@ static void read_growths(struct size_search *search, struct disassembly *code)
 		}
 		const char *verb = instruction->mnemonic;
 
-		*growth = (code->machine == EM_AARCH64 ? growth_on_arm : growth_on_x86)(verb, instruction->op_str);
+		*growth = (code->machine == EM_AARCH64 ? growth_on_arm : growth_on_x86)(verb, instruction->operands);
 		const struct flow_step *loop =
 			i + 3 < search->flow.steps.count ? &search->flow.steps.items[i + 3] : NULL;
 
@@ -106,8 +107,8 @@ static void read_growths(struct size_search *search, struct disassembly *code)
 			growth[-1] = probed;
 			growth->bytes = 0;
 		}
-		probed = parse_growth(strcmp(verb, "lea") == 0 ? text_after(instruction->op_str, "r11, [rsp - ") : NULL,
-		                      "]", 1);
+		probed = parse_growth(
+			strcmp(verb, "lea") == 0 ? text_after(instruction->operands, "r11, [rsp - ") : NULL, "]", 1);
 	}
 }
 

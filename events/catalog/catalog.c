@@ -9,6 +9,7 @@
 #include "events/parse/papi.h"
 #include "events/parse/pmu_terms.h"
 #include "src/base/alloc.h"
+#include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/os/tracepoints.h"
 
@@ -64,10 +65,11 @@ static struct catalog_row *add_row(struct catalog_table *table, const char *name
 {
 	struct catalog_row *row = alloc_zeroed(1, sizeof *row + 2 * (strlen(name) + strlen(description) + 2));
 	char *free_space = row->text;
+	bool has_prefix = table->kind == CATALOG_LIBPFM || (table->kind == CATALOG_VENDOR && strstr(name, "::"));
 
 	row->table = table;
 	row->name = keep(&free_space, name);
-	row->short_name = row->name + (table->kind == CATALOG_LIBPFM ? strlen(table->name) + strlen("::") : 0);
+	row->short_name = row->name + (has_prefix ? strlen(table->name) + strlen("::") : 0);
 	row->base_length = (unsigned short)strlen(row->name);
 	row->folded_name = keep_folded(&free_space, row->short_name);
 	row->folded_description = keep_folded(&free_space, description);
@@ -161,6 +163,40 @@ static void load_libpfm(struct catalog_table *table)
 	}
 }
 
+/* Whether the name, without a source before it, gets its code from elsewhere. */
+static bool is_named_earlier(const struct catalog_table *table, const char *name)
+{
+	struct encoding encoding;
+
+	VECTOR_EACH (const struct pmu, pmu, table->vendor->pmus)
+		if (pmu->kind == PMU_CORE && pmu_terms_has_event(pmu, name))
+			return true;
+	return generic_parse(name, &encoding.code) ||
+	       libpfm_encode(name, &encoding, &(struct error){ 0 }) == ENCODE_DONE ||
+	       (table->source == VENDOR_SOURCE_PERF &&
+	        vendor_table_has(vendor_names_table(table->vendor, VENDOR_SOURCE_FILES), name));
+}
+
+static void load_vendor(struct catalog_table *table)
+{
+	const struct vendor_table *listed = vendor_names_table(table->vendor, table->source);
+
+	if (*listed->problem.message)
+		table->load_error = alloc_format("%s names are missing: %s",
+		                                 table->source == VENDOR_SOURCE_PERF ? "perf's" : "the event files'",
+		                                 listed->problem.message);
+	VECTOR_EACH (const struct vendor_event, event, &listed->events) {
+		if (!vendor_table_is_first(listed, event))
+			continue;
+		bool is_duplicate = is_named_earlier(table, event->name);
+		char *name =
+			alloc_format("%s%s%s", is_duplicate ? table->name : "", is_duplicate ? "::" : "", event->name);
+
+		add_row(table, name, event->description)->is_duplicate = is_duplicate;
+		free(name);
+	}
+}
+
 static void load_tracepoints(struct catalog_table *table)
 {
 	struct vector systems = { 0 };
@@ -190,8 +226,9 @@ static void add_libpfm_tables(struct catalog *catalog, const struct vector *tabl
 {
 	VECTOR_EACH (const struct libpfm_table, table, tables)
 		if (table->is_foreign == foreign)
-			add_table(catalog, (struct catalog_table){ CATALOG_LIBPFM, table->name, table->description,
-			                                           foreign, .first_event = table->first_event });
+			add_table(catalog,
+			          (struct catalog_table){ CATALOG_LIBPFM, table->name, table->description, foreign,
+			                                  table->is_of_cpu_model, .first_event = table->first_event });
 }
 
 void catalog_open(struct catalog *catalog, const struct vector *pmus)
@@ -227,6 +264,26 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 	vector_free_items(&libpfm_tables);
 }
 
+void catalog_add_vendor_tables(struct catalog *catalog, struct vendor_names *vendor)
+{
+	static const char *const descriptions[VENDOR_SOURCE_COUNT] = {
+		[VENDOR_SOURCE_FILES] = "this CPU's events in the vendor's JSON files",
+		[VENDOR_SOURCE_PERF] = "this CPU's events as the installed perf lists them",
+	};
+	size_t place = 0;
+
+	while (((const struct catalog_table *)catalog->tables.items[place])->kind != CATALOG_PAPI)
+		place++;
+	catalog->vendor = vendor;
+	for (enum vendor_source source = 0; source < VENDOR_SOURCE_COUNT; source++) {
+		struct catalog_table table = { CATALOG_VENDOR, vendor_source_names[source], descriptions[source],
+			                       .vendor = vendor, .source = source };
+
+		if (vendor_names_may_have(vendor, source))
+			vector_insert(&catalog->tables, place++, alloc_copy(&table, sizeof table));
+	}
+}
+
 void catalog_close(struct catalog *catalog)
 {
 	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
@@ -259,26 +316,45 @@ bool catalog_includes(struct catalog_scope scope, const struct catalog_table *ta
 	       (strcasecmp(scope.table, "perf") == 0 && table->kind <= CATALOG_HARDWARE);
 }
 
-bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope)
+/* False if the table waits for perf. */
+static bool load_table(struct catalog_table *table, uint64_t timeout_ns)
 {
 	static void (*const loaders[])(struct catalog_table *) = {
-		[CATALOG_SOFTWARE] = load_generic,
-		[CATALOG_HARDWARE] = load_generic,
-		[CATALOG_FIGURES] = load_figures,
-		[CATALOG_PAPI] = load_papi,
-		[CATALOG_SYSFS] = load_sysfs,
-		[CATALOG_LIBPFM] = load_libpfm,
-		[CATALOG_TRACEPOINTS] = load_tracepoints,
+		[CATALOG_SOFTWARE] = load_generic, [CATALOG_HARDWARE] = load_generic,
+		[CATALOG_FIGURES] = load_figures,  [CATALOG_PAPI] = load_papi,
+		[CATALOG_SYSFS] = load_sysfs,      [CATALOG_LIBPFM] = load_libpfm,
+		[CATALOG_VENDOR] = load_vendor,    [CATALOG_TRACEPOINTS] = load_tracepoints,
 	};
 
+	if (table->kind == CATALOG_VENDOR && !vendor_names_load(table->vendor, table->source, timeout_ns))
+		return false;
+	loaders[table->kind](table);
+	make_filters(table);
+	return true;
+}
+
+bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope)
+{
+	bool is_waiting = false;
+
 	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
-		if (!table->filters && catalog_includes(scope, table)) {
-			loaders[table->kind](table);
-			make_filters(table);
+		if (table->filters || !catalog_includes(scope, table))
+			continue;
+		if (load_table(table, 5 * NS_PER_MS))
 			return true;
-		}
+		is_waiting = true;
 	}
-	return false;
+	return is_waiting;
+}
+
+bool catalog_load_without_waiting(struct catalog *catalog, struct catalog_scope scope)
+{
+	bool is_waiting = false;
+
+	VECTOR_EACH (struct catalog_table, table, &catalog->tables)
+		if (!table->filters && catalog_includes(scope, table))
+			is_waiting |= !load_table(table, 0);
+	return is_waiting;
 }
 
 void catalog_load(struct catalog *catalog, struct catalog_scope scope)
@@ -311,7 +387,24 @@ bool catalog_check_table(const struct catalog *catalog, const char *name, struct
 			text_append(near, sizeof near, "%s%s", *near ? ", " : ", or another CPU's, such as ",
 			            table->name);
 	}
+	if (strcasecmp(name, vendor_source_names[VENDOR_SOURCE_FILES]) == 0)
+		return error_usage(err, "the config names no event files; set event-files under [defaults]");
 	return error_usage(err, "there is no PMU '%.40s'; use one of %s%s", name, own, near);
+}
+
+static bool is_of_uncore(const struct catalog_row *row)
+{
+	const struct catalog_table *table = row->table;
+
+	if (table->kind != CATALOG_VENDOR)
+		return false;
+	const struct vendor_event *event =
+		vendor_table_next(&table->vendor->tables[table->source], row->short_name, &(size_t){ 0 });
+
+	VECTOR_EACH (const struct pmu, pmu, table->vendor->pmus)
+		if (pmu->kind != PMU_CORE && vendor_table_is_on_pmu(event, pmu))
+			return true;
+	return false;
 }
 
 size_t catalog_list_options(const struct catalog_row *row, struct event_option options[EVENT_OPTION_LIMIT])
@@ -322,7 +415,7 @@ size_t catalog_list_options(const struct catalog_row *row, struct event_option o
 
 	if (table->kind == CATALOG_LIBPFM)
 		return libpfm_list_options(row->libpfm_index, options);
-	if (table->kind == CATALOG_TRACEPOINTS || table->kind == CATALOG_FIGURES ||
+	if (table->kind == CATALOG_TRACEPOINTS || table->kind == CATALOG_FIGURES || is_of_uncore(row) ||
 	    (table->pmu && table->pmu->kind != PMU_CORE) || (generic && (generic->is_clock || generic->kernel_only)))
 		return 0;
 	options[0] = (struct event_option){ "u", "count in user mode", EVENT_OPTION_BOOLEAN, false };

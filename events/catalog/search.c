@@ -36,6 +36,7 @@ struct search_query {
 	char phrase[EVENT_NAME_SIZE]; /* The words with hyphens between them, as a name would have them. */
 	struct search_word words[SEARCH_WORD_LIMIT];
 	size_t count;
+	bool with_duplicates;
 };
 
 static void add_word(struct search_query *query, const char *text)
@@ -139,11 +140,13 @@ static unsigned rank_of(const struct catalog_row *row, const struct catalog_filt
 /* A penalty in half ranks, which puts generic events before obscure ones, and events that may open here first. */
 static size_t table_penalty(const struct catalog *catalog, const struct catalog_table *table)
 {
-	static const size_t by_kind[] = {
-		[CATALOG_PAPI] = 1, [CATALOG_SYSFS] = 1, [CATALOG_LIBPFM] = 1, [CATALOG_TRACEPOINTS] = 2
-	};
-	bool needs_pmu =
-		table->kind == CATALOG_HARDWARE || table->kind == CATALOG_PAPI || table->kind == CATALOG_LIBPFM;
+	static const size_t by_kind[] = { [CATALOG_PAPI] = 1,
+		                          [CATALOG_SYSFS] = 1,
+		                          [CATALOG_LIBPFM] = 1,
+		                          [CATALOG_VENDOR] = 1,
+		                          [CATALOG_TRACEPOINTS] = 2 };
+	bool needs_pmu = table->kind == CATALOG_HARDWARE || table->kind == CATALOG_PAPI ||
+	                 table->kind == CATALOG_LIBPFM || table->kind == CATALOG_VENDOR;
 
 	return table->is_foreign ? MAX_PENALTY : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
 }
@@ -164,6 +167,8 @@ static size_t search_table(const struct catalog_table *table, const struct searc
 	VECTOR_EACH (struct catalog_row, row, &table->rows) {
 		const struct catalog_filter *filter = &table->filters[row_index];
 
+		if (table->kind == CATALOG_VENDOR && row->is_duplicate && !query->with_duplicates)
+			continue;
 		if (!filter->is_umask) {
 			events++;
 			event_rank = rank_of(row, filter, query, table_costs, event_costs);
@@ -202,6 +207,7 @@ size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope,
 	char *pattern = encode_is_pattern(words) ? text_trimmed(words, strlen(words)) : NULL;
 
 	parse_query(&query, words);
+	query.with_duplicates = scope.table != NULL;
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
 		if (catalog_includes(scope, table))
 			events += pattern ? match_table(table, pattern, places)

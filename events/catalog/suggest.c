@@ -1,6 +1,7 @@
 #include "events/catalog/suggest.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "events/sets/set.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/os/cpu_info.h"
 
 enum {
 	MAX_SUGGESTIONS = 3
@@ -40,7 +42,8 @@ static void suggest(struct suggestions *best, const char *name, size_t distance)
 	}
 }
 
-static void suggest_by_spelling(struct suggestions *best, const struct catalog_table *table, const char *folded)
+static void suggest_by_spelling(struct suggestions *best, const struct catalog_table *table, const char *folded,
+                                bool with_duplicates)
 {
 	size_t tolerance = 1 + strlen(folded) / 4;
 
@@ -48,7 +51,7 @@ static void suggest_by_spelling(struct suggestions *best, const struct catalog_t
 		size_t distance = text_distance(row->folded_name, folded, tolerance);
 		size_t to_alias = row->alias ? text_distance(row->alias, folded, tolerance) : 0;
 
-		if (distance <= tolerance)
+		if (distance <= tolerance && (!row->is_duplicate || with_duplicates))
 			suggest(best, table->is_foreign ? row->name : row->short_name, distance);
 		if (row->alias && to_alias <= tolerance)
 			suggest(best, row->alias, to_alias);
@@ -67,7 +70,7 @@ bool suggest_names(struct catalog *catalog, const char *name, char *text, size_t
 	catalog_load(catalog, scope);
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
 		if (catalog_includes(scope, table))
-			suggest_by_spelling(&best, table, folded);
+			suggest_by_spelling(&best, table, folded, scope.table != NULL);
 	/* A name can also be cut short, or have its parts in another order. */
 	for (char *c = folded; *c; c++)
 		*c = isalnum((unsigned char)*c) ? *c : ' ';
@@ -98,6 +101,42 @@ static const char *find_foreign_table(const struct catalog *catalog, const char 
 	return foreign_table;
 }
 
+static bool has_own_libpfm_table(const struct catalog *catalog)
+{
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
+		if (table->kind == CATALOG_LIBPFM && !table->is_foreign && table->is_of_cpu_model)
+			return true;
+	return false;
+}
+
+/* Adds why a name that may well be right could not be looked up. False if nothing stood in the way. */
+static bool explain_missing_names(const struct catalog *catalog, bool is_likely_typo, struct error *err)
+{
+	const struct vendor_table *files = &catalog->vendor->tables[VENDOR_SOURCE_FILES];
+	const struct vendor_table *perf = &catalog->vendor->tables[VENDOR_SOURCE_PERF];
+	const char *remedy = strrchr(err->message, ';');
+	int length = remedy ? (int)(remedy - err->message) : (int)strlen(err->message);
+
+	if (*files->problem.message)
+		return !error_usage(err, "%.*s, unless it is in the event files: %s", length, err->message,
+		                    files->problem.message);
+	if (is_likely_typo || files->events.count)
+		return false;
+	if (perf->is_of_older_cpu)
+		return !error_usage(err,
+		                    "%.*s, and %s has only an older Zen's names; install a newer perf, or name the "
+		                    "vendor's files with event-files in the config",
+		                    length, err->message, perf->origin);
+	if (!*perf->problem.message)
+		return false;
+	char lack[128] = "";
+
+	if (!has_own_libpfm_table(catalog))
+		snprintf(lack, sizeof lack, "libpfm4 has no table for this CPU (%s), and ", cpu_info_read(0).id);
+	return !error_usage(err, "%.*s: %s%s, or name the vendor's files with event-files in the config", length,
+	                    err->message, lack, perf->problem.message);
+}
+
 void suggest_remedy(struct catalog *catalog, const char *name, struct error *err)
 {
 	const char *remedy = strrchr(err->message, ';');
@@ -117,7 +156,14 @@ void suggest_remedy(struct catalog *catalog, const char *name, struct error *err
 		            "other CPUs have it, such as %s, so find this one's with pfmtop events", foreign_table);
 	else if (suggest_names(catalog, base, names, sizeof names))
 		text_append(advice, sizeof advice, "did you mean %s?", names);
-	if (*advice && remedy)
+	/* A vendor's name has a dot or an underscore, and one that is close to libpfm4's may be right as it is. */
+	bool is_likely_typo = *advice && !foreign_table && !strpbrk(base, "._");
+
+	if (catalog->vendor && !strpbrk(name, "*?") && explain_missing_names(catalog, is_likely_typo, err)) {
+		if (text_after(advice, "did you mean"))
+			text_append(err->message, sizeof err->message, " (or %s)", advice);
+	} else if (*advice && remedy) {
 		error_usage(err, "%.*s; %s", (int)(remedy - err->message), err->message, advice);
+	}
 	free(base);
 }

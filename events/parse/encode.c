@@ -180,7 +180,7 @@ static enum encode_result encode_by_pmu(const struct vector *pmus, const char *b
 
 	if (!first)
 		return ENCODE_UNKNOWN;
-	if (!second || second[1] || second == first + 1)
+	if (!second || second[1])
 		return to_result(error_usage(err,
 		                             "cannot encode the event '%s'; write it as PMU/TERM=VALUE,.../ or "
 		                             "PMU/EVENT/, and then u or k",
@@ -199,6 +199,7 @@ static enum encode_result encode_by_libpfm(const struct vector *pmus, const char
 {
 	enum encode_result result = libpfm_encode(base, encoding, err);
 
+	encoding->is_of_libpfm = result != ENCODE_UNKNOWN;
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		if (result == ENCODE_DONE && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
 			encoding->pmu = pmu;
@@ -312,12 +313,18 @@ static bool encode_whole_by_libpfm(const struct vector *pmus, const char *name, 
 	return !is_perf_syntax && encode_by_libpfm(pmus, name, encoding, &ignored) == ENCODE_DONE;
 }
 
-bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err)
+static enum encode_result encode_built_in(const struct vector *pmus, const char *name, struct encoding *encoding,
+                                          struct error *err)
 {
 	size_t length = encode_base_length(name);
-	enum encode_result result = encode_whole_by_libpfm(pmus, name, length, encoding)
-	                                    ? ENCODE_DONE
-	                                    : encode_base(pmus, name, length, encoding, err);
+
+	return encode_whole_by_libpfm(pmus, name, length, encoding) ? ENCODE_DONE
+	                                                            : encode_base(pmus, name, length, encoding, err);
+}
+
+static bool finish_encoding(const char *name, enum encode_result result, struct encoding *encoding, struct error *err)
+{
+	size_t length = encode_base_length(name);
 
 	encoding->is_misspelt |= result == ENCODE_UNKNOWN;
 	if (result == ENCODE_UNKNOWN)
@@ -336,6 +343,35 @@ bool encode_event(const struct vector *pmus, const char *name, struct encoding *
 		return false;
 	return encoding->scope ||
 	       error_usage(err, "the event '%s' leaves out both user and kernel mode; add :u or :k", name);
+}
+
+bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err)
+{
+	return finish_encoding(name, encode_built_in(pmus, name, encoding, err), encoding, err);
+}
+
+bool encode_any_event(struct vendor_names *vendor, const char *name, enum encode_purpose purpose,
+                      struct encoding *encoding, struct error *err)
+{
+	size_t length = encode_base_length(name);
+	char *base = text_trimmed(name, length);
+	enum encode_result result = encode_built_in(vendor->pmus, name, encoding, err);
+	bool is_listed = false;
+
+	if (result == ENCODE_DONE) {
+		is_listed = encoding->is_of_libpfm && vendor_encode_correct(vendor, base, encoding);
+	} else if ((result == ENCODE_UNKNOWN || encoding->is_misspelt || encoding->is_of_libpfm) &&
+	           !has_common_system(base)) {
+		enum encode_result listed = vendor_encode(vendor, base, purpose, encoding, err);
+
+		is_listed = listed == ENCODE_DONE;
+		encoding->is_misspelt &= listed == ENCODE_UNKNOWN;
+		result = listed == ENCODE_UNKNOWN ? result : listed;
+	}
+	if (is_listed)
+		apply_modifiers(name + length, encoding);
+	free(base);
+	return finish_encoding(name, result, encoding, err);
 }
 
 void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size)

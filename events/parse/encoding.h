@@ -22,11 +22,17 @@ struct encoding {
 	char unit[24];
 	const struct pmu *pmu; /* The PMU that the name selects, if sysfs lists it; or NULL. */
 	char core_terms[EVENT_NAME_SIZE]; /* If not empty, terms that each core PMU encodes in its own way. */
+	/* The event's code on each type of core that has it, where a vendor's list gives those; each has its PMU's
+	 * type. */
+	struct event_code core_codes[EVENT_PART_LIMIT];
+	size_t core_code_count;
 	/* If not empty, the uncore boxes that count the event (see uncore.h), and the terms that each box encodes. */
 	char boxes[PMU_NAME_SIZE], box_terms[EVENT_NAME_SIZE];
 	/* If not empty, the variable or function that a breakpoint goes on, and whether an offset follows it. */
 	char watched_name[EVENT_NAME_SIZE];
 	bool watches_part;
+	char doubt[512]; /* If not empty, a notice that must go with the counts, such as why the code may be wrong. */
+	bool is_of_libpfm; /* libpfm4 knows the event, though it may have failed to encode the name. */
 	bool is_misspelt; /* After a failure: it is worth suggesting other names. */
 };
 

@@ -144,6 +144,43 @@ bool libpfm_register_value(const char *name, uint64_t *value)
 	return encoded;
 }
 
+static bool has_umask(const pfm_event_info_t *event, uint64_t umask)
+{
+	uint64_t covered = 0;
+	bool needs_umask = false;
+
+	for (int i = 0; i < event->nattrs; i++) {
+		pfm_event_attr_info_t info = { .size = sizeof info };
+
+		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &info) != PFM_SUCCESS ||
+		    info.type != PFM_ATTR_UMASK)
+			continue;
+		needs_umask = true;
+		covered |= info.code & ~umask ? 0 : info.code;
+	}
+	return covered == umask && (umask || !needs_umask);
+}
+
+bool libpfm_amd_table_has(const char *table, uint64_t config)
+{
+	uint64_t code = (config & 0xff) | (config >> 24 & 0xf00);
+
+	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
+		pfm_pmu_info_t info = { .size = sizeof info };
+
+		if (pfm_get_pmu_info(pmu, &info) != PFM_SUCCESS || strcmp(info.name, table) != 0)
+			continue;
+		for (int index = info.first_event; index >= 0; index = pfm_get_event_next(index)) {
+			pfm_event_info_t event = { .size = sizeof event };
+
+			if (pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS && event.code == code &&
+			    has_umask(&event, config >> 8 & 0xff))
+				return true;
+		}
+	}
+	return false;
+}
+
 void libpfm_list_tables(struct vector *tables)
 {
 	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
@@ -151,7 +188,8 @@ void libpfm_list_tables(struct vector *tables)
 
 		if (pfm_get_pmu_info(pmu, &info) != PFM_SUCCESS || info.type == PFM_PMU_TYPE_OS_GENERIC)
 			continue;
-		struct libpfm_table table = { info.name, info.desc, info.first_event, !info.is_present };
+		struct libpfm_table table = { info.name, info.desc, info.first_event, !info.is_present,
+			                      info.type == PFM_PMU_TYPE_CORE && strcmp(info.name, "ix86arch") != 0 };
 
 		vector_push(tables, alloc_copy(&table, sizeof table));
 	}

@@ -10,6 +10,7 @@ struct libpfm_table {
 	const char *name, *description;
 	int first_event;
 	bool is_foreign; /* It describes another CPU. */
+	bool is_of_cpu_model; /* It has the core events of a model, and not only those that all of Intel's CPUs have. */
 };
 
 struct libpfm_event {
@@ -41,6 +42,8 @@ bool libpfm_start(struct error *err);
 enum encode_result libpfm_encode(const char *name, struct encoding *encoding, struct error *err);
 /* The value for the event-select register of the CPU that has the event. False if the name is incomplete or wrong. */
 bool libpfm_register_value(const char *name, uint64_t *value);
+/* Whether a table for an AMD CPU has an event with this code, and unit masks that make up the code's. */
+bool libpfm_amd_table_has(const char *table, uint64_t config);
 
 /* Adds an owned `struct libpfm_table` for each table but that of the generic events. libpfm4's strings never expire. */
 void libpfm_list_tables(struct vector *tables);

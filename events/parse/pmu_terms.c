@@ -178,6 +178,11 @@ bool pmu_terms_encode(const struct pmu *pmu, const char *terms, struct encoding 
 {
 	*encoding = (struct encoding){ .code = { .type = pmu->type }, .scope = SCOPE_BOTH, .pmu = pmu };
 	snprintf(encoding->description, sizeof encoding->description, "an event of the kernel's %s PMU", pmu->name);
+	/* A PMU such as ibs_op has only one event. On a core PMU, code 0 would count nothing of use. */
+	if (!*terms)
+		return pmu->kind != PMU_CORE ||
+		       error_usage(err, "'%s//' names no event; write it as PMU/TERM=VALUE,.../ or PMU/EVENT/",
+		                   pmu->name);
 	return apply_terms(pmu, terms, true, encoding, err);
 }
 
@@ -188,5 +193,5 @@ bool pmu_terms_encode_generic(struct event_code code, const char *name, const ch
 
 	text_copy_clean(none.name, sizeof none.name, name);
 	*encoding = (struct encoding){ .code = code, .scope = SCOPE_BOTH };
-	return apply_terms(&none, terms, true, encoding, err);
+	return !*terms || apply_terms(&none, terms, true, encoding, err);
 }

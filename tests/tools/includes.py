@@ -25,11 +25,12 @@ MAY_INCLUDE = {
     "ui/screen": [*MODEL, "events", "ui/table", "ui/report"],
     "ui/cli": [*KERNEL, "src/symbols", "src/collect", "src/store", "events", "ui/table", "ui/report", "ui/screen"],
 }
-LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/base", "jansson.h": "ui/report",
+# jansson writes JSON in one folder, and reads vendors' lists of events in another.
+LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/base",
                  "tracefs.h": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
                  "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store",
-                 "bpf/": "src/collect", "zlib.h": "src/base"}
+                 "bpf/": "src/collect", "zlib.h": "src/base", "jansson.h": "ui/report or events"}
 
 
 def layer_of(name: str) -> str:
@@ -46,7 +47,8 @@ def faults(root: Path) -> list[str]:
         found += [f"{name} may not include {header}" for header in headers[name]
                   if layer_of(header) not in [folder, *MAY_INCLUDE[folder]]]
         found += [f"{name} may not include <{library}>, which belongs to {home}"
-                  for library, home in LIBRARY_HOMES.items() if f"#include <{library}" in text and folder != home]
+                  for library, home in LIBRARY_HOMES.items() if f"#include <{library}" in text
+                  and folder not in home.split(" or ")]
     try:
         graphlib.TopologicalSorter(headers).prepare()
     except graphlib.CycleError as cycle:

@@ -51,6 +51,8 @@ static bool read_setting(struct config_section *section, const char *key, const 
 			return config_read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
 	if (strcmp(key, "debuginfod") == 0)
 		return config_read_flag(&section->may_fetch, line->value, err);
+	if (strcmp(key, "event-files") == 0)
+		return error_usage(err, "event-files is not saved by W; move it under [defaults]");
 	if (strcmp(key, "interval") == 0)
 		return parse_interval(line->value, &preferences->interval_ns, err);
 	if (strcmp(key, "mode") == 0) {
@@ -67,10 +69,10 @@ static bool read_setting(struct config_section *section, const char *key, const 
 	if (strcmp(key, "without") == 0)
 		return spec_add_events(&section->without, line->value, &line->origin, err);
 	if (strcmp(key, "set") != 0)
-		return set_read_spec(
-			&section->choice.own, line, need,
-			"set, without, interval, sort, reverse, mode, threads, hide-idle, command-lines or debuginfod",
-			err);
+		return set_read_spec(&section->choice.own, line, need,
+		                     "set, without, interval, sort, reverse, mode, threads, hide-idle, command-lines, "
+		                     "debuginfod or event-files",
+		                     err);
 	section->names_set = true;
 	section->set_origin = line->origin;
 	text_copy_clean(section->set_name, sizeof section->set_name, line->value);
@@ -100,6 +102,35 @@ static bool read_profile_setting(struct config *config, const struct inifile_lin
 	return valid;
 }
 
+/* The folder is looked at only when a name is needed from it, so one config can serve machines that lack it. */
+static void read_event_files(struct config *config, const char *value)
+{
+	static const char *const home_names[] = { "~", "$HOME", "${HOME}" };
+	const char *home = getenv("HOME");
+	const char *last_slash = config->path ? strrchr(config->path, '/') : NULL;
+	int folder_length = *value != '/' && last_slash ? (int)(last_slash + 1 - config->path) : 0;
+
+	free(config->event_files);
+	for (size_t i = 0; home && i < COUNT_OF(home_names); i++) {
+		const char *rest = text_after(value, home_names[i]);
+
+		if (rest && (!*rest || *rest == '/')) {
+			config->event_files = alloc_format("%s%s", home, rest);
+			return;
+		}
+	}
+	config->event_files =
+		*value ? alloc_format("%.*s%s", folder_length, last_slash ? config->path : "", value) : NULL;
+}
+
+static bool read_default(struct config *config, const struct inifile_line *line, struct error *err)
+{
+	if (strcasecmp(line->key, "event-files") != 0 && strcasecmp(line->key, "event_files") != 0)
+		return read_into(&config->defaults, line, SPEC_DEFAULT, err);
+	read_event_files(config, line->value);
+	return true;
+}
+
 static bool visit_handwritten(void *context, const struct inifile_line *line, struct error *err)
 {
 	struct config *config = context;
@@ -108,7 +139,7 @@ static bool visit_handwritten(void *context, const struct inifile_line *line, st
 	if (set)
 		return set_read_line(&config->sets, set, line, err);
 	if (strcasecmp(line->section, "defaults") == 0)
-		return read_into(&config->defaults, line, SPEC_DEFAULT, err);
+		return read_default(config, line, err);
 	if (strcasecmp(line->section, "profile") == 0)
 		return read_profile_setting(config, line, err);
 	if (!*line->section)
@@ -237,5 +268,6 @@ void config_free(struct config *config)
 	vector_free_items(&config->saved.without);
 	vector_free_items(&config->defaults.without);
 	set_free_all(&config->sets);
+	free(config->event_files);
 	free(config->path);
 }

@@ -39,6 +39,7 @@ struct config {
 	struct config_section defaults;
 	struct config_section saved; /* The defaults with the saved changes applied. */
 	struct config_profile profile;
+	char *event_files; /* Owned: the folder of vendors' JSON event files; or NULL. */
 	struct error remark; /* A notice about a saved setting that no longer applies; may be empty. */
 };
 

@@ -249,7 +249,7 @@ bool procfs_is_ours(void)
 	return procfs_read_link(self, sizeof self, "self") && strtol(self, NULL, 10) == getpid();
 }
 
-/* Of the mounts of this type, whether the last at `folder` has the option. Both may be NULL for any. */
+/* Of the mounts of this type, whether the last at `folder` has the option. */
 static bool is_mounted(const char *type, const char *folder, const char *option)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -258,15 +258,10 @@ static bool is_mounted(const char *type, const char *folder, const char *option)
 	if (!mounts)
 		return false;
 	for (const struct mntent *mount; (mount = getmntent(mounts));)
-		if (strcmp(mount->mnt_type, type) == 0 && (!folder || strcmp(mount->mnt_dir, folder) == 0))
-			found = !option || hasmntopt(mount, option);
+		if (strcmp(mount->mnt_type, type) == 0 && strcmp(mount->mnt_dir, folder) == 0)
+			found = hasmntopt(mount, option);
 	endmntent(mounts);
 	return found;
-}
-
-bool procfs_has_mount(const char *type)
-{
-	return is_mounted(type, NULL, NULL);
 }
 
 bool procfs_hides_tasks(void)

@@ -85,5 +85,3 @@ bool procfs_is_ours(void);
 bool procfs_sees_whole_machine(void);
 /* Whether /proc's mount options hide other users' processes from us. */
 bool procfs_hides_tasks(void);
-/* Whether a file system of this type is mounted anywhere. */
-bool procfs_has_mount(const char *type);

@@ -27,7 +27,7 @@ MAY_INCLUDE = {
 }
 # jansson writes JSON in one folder, and reads vendors' lists of events in another.
 LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/base",
-                 "tracefs.h": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
+                 "proc/": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
                  "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store",
                  "bpf/": "src/collect", "zlib.h": "src/base", "jansson.h": "ui/report or events"}

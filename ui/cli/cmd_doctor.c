@@ -7,6 +7,7 @@
 #include "src/collect/engine_choice.h"
 #include "src/collect/waiting.h"
 #include "src/perf/doctor_checks.h"
+#include "src/symbols/code/decoder.h"
 #include "ui/cli/subcommand.h"
 #include "ui/report/printer.h"
 
@@ -25,12 +26,15 @@ static const struct column_spec result_specs[] = {
 	{ "remedy", COLUMN_MEMBER(struct check_result, remedy) },
 };
 
-/* These belong to the collector, which the other checks know nothing of. */
+/* These belong to the collector and to the symbols, which the other checks know nothing of. */
 static const struct doctor_check bpf_check = { "bpf", "the whole machine is counted by the BPF engine, not by sessions",
 	                                       engine_choice_try_bpf };
 static const struct doctor_check timing_check = { "timed-waits",
 	                                          "waits are timed exactly and have wakers, instead of being polled",
 	                                          waiting_try_timing };
+static const struct doctor_check decoder_check = { "disassembler",
+	                                           "annotated code, and the exits of functions for calls",
+	                                           decoder_try };
 
 static void print_check(struct printer *printer, const struct doctor_check *check)
 {
@@ -80,6 +84,7 @@ static bool run_doctor(struct setup *setup, int *exit_status, struct error *err)
 	printer_blank_line(&printer);
 	for (const struct doctor_check *check = doctor_checks; check->name; check++)
 		print_check(&printer, check);
+	print_check(&printer, &decoder_check);
 	print_check(&printer, &bpf_check);
 	print_check(&printer, &timing_check);
 	printer_finish(&printer);

@@ -30,12 +30,26 @@ static bool encode_on(const struct pmu *pmu, const char *terms, struct event_par
 	return true;
 }
 
+/* Gives the part the code that a vendor's list has for this type of core. False if the list has none. */
+static bool use_listed_code(const struct pmu *pmu, const struct encoding *encoding, struct event_part *part)
+{
+	for (size_t i = 0; i < encoding->core_code_count; i++) {
+		if (encoding->core_codes[i].type == pmu->type) {
+			part->code = event_code_with_modifiers(encoding->core_codes[i], part->code);
+			return true;
+		}
+	}
+	return false;
+}
+
 static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, core_pmus_trial *trial,
                        const void *context, struct event_part *part)
 {
 	*part = (struct event_part){ .code = encoding->code };
 	memcpy(part->pmu, pmu->name, sizeof part->pmu);
 	if (*encoding->core_terms && !encode_on(pmu, encoding->core_terms, part))
+		return ENOENT;
+	if (encoding->core_code_count && !use_listed_code(pmu, encoding, part))
 		return ENOENT;
 	if (!is_generic(part->code))
 		return trial(part, context);
@@ -53,7 +67,8 @@ static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, c
 int core_pmus_choose_parts(const struct vector *pmus, const struct encoding *encoding, core_pmus_trial *trial,
                            const void *context, struct event *event)
 {
-	bool on_any_core = *encoding->core_terms || (!encoding->pmu && is_generic(encoding->code));
+	bool on_any_core = *encoding->core_terms || encoding->core_code_count > 1 ||
+	                   (!encoding->pmu && is_generic(encoding->code));
 	size_t core_types = 0;
 	int refusal = ENOENT;
 

@@ -70,12 +70,14 @@ bool resolver_init(struct resolver *resolver, const struct target *target, struc
 		            alloc_format("no perf counters, only the figures in /proc: %s", why.message));
 	}
 	sysfs_list_pmus(&resolver->pmus);
+	resolver->vendor.pmus = &resolver->pmus;
 	return libpfm_start(err);
 }
 
 void resolver_free(struct resolver *resolver)
 {
 	catalog_close(&resolver->catalog);
+	vendor_names_free(&resolver->vendor);
 	vector_free_items(&resolver->pmus);
 	vector_free_items(&resolver->kept);
 	vector_free_items(&resolver->notices);
@@ -83,8 +85,11 @@ void resolver_free(struct resolver *resolver)
 
 struct catalog *resolver_catalog(struct resolver *resolver)
 {
-	if (resolver->catalog.tables.count == 0)
+	if (resolver->catalog.tables.count == 0) {
 		catalog_open(&resolver->catalog, &resolver->pmus);
+		if (resolver->vendor.pmus)
+			catalog_add_vendor_tables(&resolver->catalog, &resolver->vendor);
+	}
 	return &resolver->catalog;
 }
 
@@ -287,11 +292,14 @@ static bool resolve_name(struct resolver *resolver, const char *name, enum resol
 
 	if (resolver->recorded)
 		return replay_plan_resolve(resolver->recorded, name, event, err);
-	if (!encode_event(&resolver->pmus, name, &encoding, err)) {
+	if (!encode_any_event(&resolver->vendor, name,
+	                      purpose == RESOLVE_TRIAL ? ENCODE_FOR_TRIAL : ENCODE_FOR_COUNTING, &encoding, err)) {
 		if (purpose != RESOLVE_TRIAL && encoding.is_misspelt)
 			suggest_remedy(resolver_catalog(resolver), name, err);
 		return false;
 	}
+	if (*encoding.doubt && purpose != RESOLVE_TRIAL && !text_is_listed(&resolver->notices, encoding.doubt))
+		vector_push(&resolver->notices, alloc_string(encoding.doubt));
 	if (*encoding.watched_name && !place_breakpoint(resolver, &encoding, err))
 		return false;
 	const struct generic_event *generic = generic_find(encoding.code);

@@ -20,6 +20,7 @@ struct resolver {
 	                         random. */
 	unsigned last_id;
 	struct vector pmus;
+	struct vendor_names vendor; /* Set its folder right after resolver_init(). */
 	struct vector kept; /* Owns memory that events point to, so the resolver must outlive their counters. */
 	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */

@@ -44,6 +44,7 @@ bool setup_begin_live(struct setup *setup, struct error *err)
 	if (!setup_load_config(setup, err) || !target_match_check(&options->target, err) ||
 	    !resolver_init(&setup->resolver, &options->target, err))
 		return false;
+	setup->resolver.vendor.folder = setup->config.event_files;
 	/* What the W key has saved must not hide rows from a script, or change its interval. */
 	setup_use_section(setup, setup->on_screen ? &setup->config.saved : &setup->config.defaults);
 	setup->default_choice = &setup->config.saved.choice;

@@ -67,6 +67,8 @@ static bool adopt(struct plan_editor *editor, struct choice *choice, const char 
 		plan_free(plan);
 		return false;
 	}
+	for (char *doubt; (doubt = vector_shift(&editor->setup->resolver->notices));)
+		vector_unshift(&plan->notices, doubt);
 	size_t known = link->messages->notices.count;
 	const char *notice = messages_take_notices(link->messages, &plan->notices);
 

@@ -166,6 +166,8 @@ static bool send_order(struct sampling_control *control, struct sampling_order o
 			err, "that was not sampled at this time; Space returns to the present, where p profiles it");
 	if (!sample_plan_resolve(control->resolver, event, &order.sampling, &notices, err))
 		return false;
+	for (char *doubt; (doubt = vector_shift(&control->resolver->notices));)
+		vector_unshift(&notices, doubt);
 	if (notices.count)
 		messages_say(link->messages, "%s", (const char *)notices.items[0]);
 	vector_free_items(&notices);

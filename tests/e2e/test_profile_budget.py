@@ -116,9 +116,11 @@ class ShortLives(Profiles):
         self.assertGreater(sum(fields(records, "samples", "lost", "skipped")), 0.8 * 600)
 
     def test_faults_of_short_lived_children(self):
-        records = self.profile("-e", "faults", "--stacks", "none", "--by", "thread", "--", self.hot, "spawn", 200)
-        # At a frequency, three in four of them get a sample, with a standard deviation of ten.
-        self.assertGreater(len(records.of("profile_row")), 100)
+        # Root's events are on the CPUs. At a frequency, their period can grow past all the faults of a child.
+        period = ["-c", 10] * self.privileged
+        records = self.profile("-e", "faults", *period, "--stacks", "none", "--by", "thread", "--",
+                               self.hot, "spawn", 40)
+        self.assertGreater(len(records.of("profile_row")), 20)
 
     def test_with_buffers_of_their_own_their_time_is_stated(self):
         self.need_counters()

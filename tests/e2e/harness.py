@@ -31,6 +31,8 @@ SESSIONS = ("--engine", "sessions")  # For tests of that engine, in which root w
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 # Runs a command ahead of whatever else the machine does. The session's weight counts if the kernel groups by session.
 FAVOURED = ("sh", "-c", '{ echo -20 >/proc/self/autogroup; } 2>/dev/null; exec nice -n -20 "$@"', "sh")
+# For a mount namespace of a test's own. The machine may have tracefs already, and perf may mount it at any time.
+WITH_TRACEFS = ("sh", "-c", 'mountpoint -q "$0" || mount -t tracefs nodev "$0" && exec "$@"', "/sys/kernel/tracing")
 
 
 def paranoid_level():
@@ -333,7 +335,8 @@ class Case(unittest.TestCase):
         self.as_user = ["unshare", "--mount", "sh", "-c", script, "sh", *self.as_user]
 
     def mount_tracefs(self):
-        self.mount("-t", "tracefs", "nodev", "/sys/kernel/tracing")
+        self.need_root()
+        self.as_user = ["unshare", "--mount", *WITH_TRACEFS, *self.as_user]
 
     def write_pmus(self, files):
         """Replaces the kernel's list of PMUs in sysfs."""

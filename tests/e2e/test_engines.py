@@ -4,8 +4,8 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, Records, children_of, descriptors_of,
-                     programs, state_of, variants, wait_for_poll, wait_for_state, wait_until)
+from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, WITH_TRACEFS, Records, children_of,
+                     descriptors_of, programs, state_of, variants, wait_for_poll, wait_for_state, wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -231,8 +231,7 @@ class Engines(Opens):
 
     def test_events_are_switched_live_and_a_tracepoint_brings_sessions_without_losing_totals(self):
         work, pid = self.idle_workload()
-        mount = 'mount -t tracefs nodev /sys/kernel/tracing && exec "$@"'
-        screen = self.open("-e", "page-faults", prefix=[*self.inside, "sh", "-c", mount, "sh"], width=150)
+        screen = self.open("-e", "page-faults", prefix=[*self.inside, *WITH_TRACEFS], width=150)
         screen.expect("workload")
         ours = children_of(screen.program_id())[0]
         work("touch 700")

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import AS_NOBODY, SOURCE, Case, paranoid_level
+from harness import AS_NOBODY, SOURCE, WITH_TRACEFS, Case, paranoid_level
 from profile_helpers import Profiles
 from recording_helpers import examples, query
 
@@ -66,7 +66,7 @@ class Manual(Case, Profiles):
 
     def test_each_command_runs_or_lacks_only_hardware(self):
         inside = self.namespace()
-        self.execute([*inside, "mount", "-t", "tracefs", "nodev", "/sys/kernel/tracing"])
+        self.execute([*inside, *WITH_TRACEFS, "true"])
         program = self.compile("program", PROGRAM, "-g", "-O0")
         for name in SERVERS:
             self.spawn([*inside, shutil.copy(program, self.folder / name), "for ever"])

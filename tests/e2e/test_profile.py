@@ -188,7 +188,7 @@ class Data(Profiles):
                                   ("[stack]", "write_pages", 150), ("[stack:TID]", "write_pages", 150)]:
             with self.subTest(name):
                 self.assertEqual((code, None, None), tuple(map(rows[name].get, ("function", "levels", "latency"))))
-                self.assertAlmostEqual(pages, rows[name]["code"][0]["self"], delta=3 * name.startswith("[stack"))
+                self.assertEqual(pages, rows[name]["code"][0]["self"])
 
     def test_memory_that_mremap_has_moved_does_not_count_for_the_file_that_was_there(self):
         self.need_counters()

@@ -275,11 +275,12 @@ KEPT static void write_variables(void)
 		((volatile char *)filled)[i] = 2;
 }
 
+/* Earlier calls have touched the top of the room, and the call below touches its bottom. */
 static void *write_stack(void *unused)
 {
-	char room[150][PAGE];
+	char room[170][PAGE];
 
-	write_pages(room[0], 150);
+	write_pages(room[2], 150);
 	return unused;
 }
 

@@ -191,7 +191,8 @@ static bool record(struct unit *u, int i, struct pt_regs *r)
 {
 	struct debug_store *ds = this_cpu_ptr(&cpu_debug_store);
 	u64 *start = (u64 *)ds->pebs_index, *end = start + 4, groups = u->record_format & 3;
-	u64 memory[] = { r->sp, 1, 100, 0 }; /* address, source, latency, TSX */
+	u64 latency = model->width >= 6 ? 100ULL << 32 : 100; /* from Golden Cove on, in the upper half */
+	u64 memory[] = { r->sp, 1, latency, 0 }; /* address, source, latency, TSX */
 	u64 registers[] = { r->flags, r->ip, r->ax, r->cx,  r->dx,  r->bx,  r->sp,  r->bp,  r->si,
 		            r->di,    r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 };
 	u64 reload = ds->pebs_event_reset[i] % WRAP, *value = &u->counter[i].value;

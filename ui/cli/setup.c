@@ -1,6 +1,7 @@
 #include "ui/cli/setup.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "events/plan/call_plan.h"
 #include "events/plan/sample_plan.h"
@@ -74,6 +75,16 @@ static bool choose_events(const struct setup *setup, struct choice *choice, stru
 	return !options->set || choice->set || error_prefix(err, "-S");
 }
 
+/* Whether the rows of -C are too many to page through, so that the busiest should come first. */
+static bool shows_many_cpus(const struct setup *setup)
+{
+	const long most_by_number = 32;
+	size_t named = setup->options->target.cpus.count;
+
+	return setup->settings.of_cpus && setup->on_screen && !setup->replay &&
+	       (named ? (long)named : sysconf(_SC_NPROCESSORS_ONLN)) > most_by_number;
+}
+
 static bool choose_sort(struct setup *setup, struct error *err)
 {
 	const struct options *options = setup->options;
@@ -86,7 +97,9 @@ static bool choose_sort(struct setup *setup, struct error *err)
 	int found = table_columns_find(&columns, wanted);
 
 	snprintf(settings->sort, sizeof settings->sort, "%s",
-	         found >= 0 ? columns.items[found].name : task_list_default_sort(settings));
+	         found >= 0               ? columns.items[found].name
+	         : shows_many_cpus(setup) ? "cpu_pct"
+	                                  : task_list_default_sort(settings));
 	settings->reversed = setup->preferences.reversed && !options->sort && (found >= 0 || !*wanted);
 	/* The config's sort column may well be missing if the command line has chosen other columns. */
 	if (found >= 0 ||

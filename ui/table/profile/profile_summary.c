@@ -349,8 +349,10 @@ void profile_summary_advice(const struct profile *profile, enum profile_grouping
 		            alloc_format("there are too few samples for the shares to be more than rough; sample for "
 		                         "longer, or %s",
 		                         sampling_is_scaled(&profile->sampling, status) ? "raise --budget"
-		                         : sampling_measures_time(&profile->sampling)   ? "more often with -F"
-		                                                                        : "every event with -c 1"));
+		                         : sampling_measures_time(&profile->sampling) ||
+		                                         profile->sampling.event.uses_core_counter
+		                                 ? "more often with -F"
+		                                 : "every event with -c 1"));
 	if (status->stops_late)
 		vector_push(
 			advice,

@@ -118,12 +118,13 @@ class Servers:
                    stdout=subprocess.DEVNULL)
         wait_until(lambda: self.client("redis-cli", "-s", "redis.socket", "ping").stdout == "PONG\n")
 
-    def start_postgres(self):
+    def start_postgres(self, *wrapper):
         self.use_programs("postgres", "usr/lib/postgresql/*/bin", postgres_packages)
         self.env.update(PGHOST=str(self.folder), PGUSER="test", PGDATABASE="postgres")
         done = self.client("initdb", "--no-sync", "--no-locale", "-A", "trust", "-U", "test", "data")
         self.assertEqual(0, done.returncode, done.stderr)
-        self.start("postgres", "-D", "data", "-k", self.folder, "-h", "", "-c", "jit=off", stderr=subprocess.DEVNULL)
+        self.start(*wrapper, "postgres", "-D", "data", "-k", self.folder, "-h", "", "-c", "jit=off",
+                   stderr=subprocess.DEVNULL)
         wait_until(lambda: self.sql("SELECT 1") == "1")
 
     def sql(self, statement):

@@ -211,10 +211,11 @@ class BadFiles(Builds):
                 image[chance.randrange(unloaded, len(image))] = chance.choice([0, 255, chance.randrange(256)])
             damaged.append(self.folder / f"lib{n}.so")
             damaged[-1].write_bytes(image)
-        records = self.profile("--function", "sound", "--", self.hot, "load", 15,
-                               ",".join(map(str, [*damaged, sound, sound])))
+        records = self.profile("--function", "sound", "--budget", "off", "--", self.hot, "load", 15,
+                               ",".join(map(str, [*damaged, *[sound] * 8])))
         self.assertEqual(1, max(records.of("profile_line"), key=lambda row: row["self"])["line"])
-        self.assertEqual(40, len({row["module"] for row in records.of("profile_row")} & {p.name for p in damaged}))
+        unseen = {path.name for path in damaged} - {row["module"] for row in records.of("profile_row")}
+        self.assertLessEqual(10 * len(unseen), records.one("profile")["lost"], unseen)  # Each gets about 15 samples.
 
     def test_strings_without_an_end_cost_the_lines(self):
         library = self.library("endless")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from guest import JSON, X86Case, as_user
 from harness import AS_NOBODY, FAVOURED, PATIENCE, SOURCE, Case, Records, alone, paranoid_level, programs, wait_until
+from profile_helpers import Profiles
 from servers import Servers
 from terminal import Terminal
 
@@ -40,6 +41,21 @@ public class Server {
             new Thread(Server::post).start();
         System.out.println("ready");
     }
+}
+"""
+# A VM's disk may flush in 30 us, which is no slow commit. This makes each flush wait for a large read of its file too.
+SLOW_DISK = """#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int fdatasync(int fd) {
+    static char buffer[8 << 20] __attribute__((aligned(4096)));
+    char path[32];
+    sprintf(path, "/proc/self/fd/%d", fd);
+    int direct = open(path, O_RDONLY | O_DIRECT);
+    if (read(direct, buffer, sizeof buffer) >= 0) close(direct);
+    return syscall(SYS_fdatasync, fd);
 }
 """
 
@@ -172,7 +188,7 @@ class Staged(Asks):
 
 
 @alone
-class StagedAlone(Asks):
+class StagedAlone(Asks, Profiles):
     """Beside other tests, the true cause of these would be those tests."""
 
     def test_a_hot_loop_and_then_its_neighbour(self):
@@ -221,11 +237,11 @@ class StagedAlone(Asks):
 
     def test_postgresql_with_slow_commits(self):
         self.need_disk()
-        self.start_postgres()
-        self.sql("CREATE TABLE events (body text); ALTER TABLE events ALTER body SET STORAGE PLAIN")
-        (self.folder / "insert.sql").write_text("INSERT INTO events VALUES (repeat('x', 7000))")
+        self.start_postgres("env", f"LD_PRELOAD={self.compile('slow-disk.so', SLOW_DISK, '-shared', '-fPIC')}")
+        self.sql("CREATE TABLE events (body text)")
+        (self.folder / "insert.sql").write_text("INSERT INTO events VALUES ('x')")
         self.start("pgbench", "-n", "-c", "6", "-M", "prepared", "-T", "1000", "-f", "insert.sql", prefix=FAVOURED)
-        wait_until(lambda: self.sql("SELECT count(*) > 100 FROM events") == "t")
+        wait_until(lambda: self.sql("SELECT count(*) > 30 FROM events") == "t")
 
         def check(records):
             self.finds("disk")(records)

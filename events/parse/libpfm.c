@@ -97,6 +97,22 @@ static bool has_modifier(const char *name, const char *modifier)
 	return false;
 }
 
+/* libpfm 4.11 takes any word that starts like a raw code for one: raw_syscalls for ra, and reads for read. */
+static bool is_mistaken_for_raw_code(const char *name)
+{
+	size_t length = strcspn(name, ":.");
+	pfm_event_info_t event = { .size = sizeof event };
+
+	if (*name != 'r' || 1 + strspn(name + 1, "0123456789abcdefABCDEFx") == length)
+		return false;
+	char *word = text_trimmed(name, length);
+	int index = pfm_find_event(word);
+
+	free(word);
+	return index >= 0 && pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+	       event.pmu == PFM_PMU_PERF_EVENT_RAW;
+}
+
 enum encode_result libpfm_encode(const char *name, struct encoding *encoding, struct error *err)
 {
 	struct perf_event_attr attributes;
@@ -104,6 +120,8 @@ enum encode_result libpfm_encode(const char *name, struct encoding *encoding, st
 	int index = 0;
 	int result = encode(name, PFM_PLM0 | PFM_PLM3, &attributes, &index);
 
+	if (is_mistaken_for_raw_code(name))
+		return ENCODE_UNKNOWN;
 	encoding->is_misspelt = result == PFM_ERR_ATTR;
 	if (result != PFM_SUCCESS || is_of_foreign_table(name))
 		return explain_failure(name, result, err);

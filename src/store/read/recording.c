@@ -26,6 +26,14 @@ enum {
 
 #define SETTINGS "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY; PRAGMA application_id"
 
+/* A view of format 1 has a keyword of SQLite 3.35, for which older versions reject the whole file. */
+static bool has_unknown_keyword(sqlite3 *handle)
+{
+	return sqlite3_libversion_number() < 3035000 &&
+	       sqlite3_exec(handle, "SELECT 1 FROM sqlite_master LIMIT 0", NULL, NULL, NULL) == SQLITE_CORRUPT &&
+	       strstr(sqlite3_errmsg(handle), "MATERIALIZED");
+}
+
 /* `parameters` are those of an SQLite URI. Returns SQLite's result. */
 static int try_to_connect(struct database *database, const char *parameters, const char *first_sql)
 {
@@ -51,7 +59,10 @@ static int try_to_connect(struct database *database, const char *parameters, con
 	/* With this setting, SQLite opens a file that is shorter than its header says. */
 	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, database->lacks_log, NULL);
 	sqlite3_busy_timeout(database->handle, READ_TIMEOUT_MS);
-	return sqlite3_exec(database->handle, first_sql, NULL, NULL, NULL);
+	result = sqlite3_exec(database->handle, first_sql, NULL, NULL, NULL);
+	if (result == SQLITE_OK && has_unknown_keyword(database->handle)) /* The same setting skips such a view. */
+		sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+	return result;
 }
 
 static bool connect_to_file(struct database *database, bool is_segment)

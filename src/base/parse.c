@@ -35,8 +35,9 @@ bool parse_duration(const char *text, uint64_t *ns, struct error *err)
 	static const struct {
 		const char *suffix;
 		double seconds;
-	} units[] = { { "", 1 },   { "us", 1e-6 }, { "ms", 0.001 }, { "s", 1 },
-		      { "m", 60 }, { "min", 60 },  { "h", 3600 },   { "d", 86400 } };
+	} units[] = { { "", 1 },        { "us", 1e-6 },    { "ms", 0.001 },  { "s", 1 },         { "m", 60 },
+		      { "min", 60 },    { "h", 3600 },     { "hour", 3600 }, { "hours", 3600 },  { "d", 86400 },
+		      { "day", 86400 }, { "days", 86400 }, { "w", 604800 },  { "week", 604800 }, { "weeks", 604800 } };
 	double number = 0;
 	const char *suffix = read_number(text, &number);
 

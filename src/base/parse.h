@@ -7,7 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/vector.h"
 
-/* Seconds, or a number with us, ms, s, m, h or d. */
+/* Seconds, or a number with us, ms, s, m, h, d or w. */
 bool parse_duration(const char *text, uint64_t *ns, struct error *err);
 /* A duration that is in the range of the measuring interval. */
 bool parse_interval(const char *text, uint64_t *ns, struct error *err);

@@ -5,6 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/base/u64.h"
 #include "src/os/ptrace.h"
 
 enum {
@@ -158,7 +159,7 @@ static void take_changed_thread(struct watch_list *list, struct snapshot *snapsh
 	thread->ran_until_ns = has_run(row) ? snapshot->end_ns : thread->ran_until_ns;
 	if (row->figures[SLOT_WAIT].interval.number >
 	    stalling_cpu_wait * (double)(snapshot->end_ns - snapshot->begin_ns))
-		thread->stalled_ns = snapshot->end_ns;
+		thread->starved_ns = snapshot->end_ns;
 }
 
 /* Looks at the rows that are not the very ones in `olds`. `process` is 0 for rows of processes. */
@@ -264,10 +265,15 @@ static void finish_timed_thread(struct watch_list *list, struct snapshot *snapsh
 	thread->is_timed = false;
 }
 
+static bool is_recent(uint64_t ns, const struct snapshot *snapshot)
+{
+	return ns && ns + stall_lifetime_ns > snapshot->end_ns;
+}
+
 static bool is_held_up(const struct watch_list *list, const struct watched_thread *thread,
                        const struct snapshot *snapshot)
 {
-	return list->watches_stalls && thread->stalled_ns && thread->stalled_ns + stall_lifetime_ns > snapshot->end_ns;
+	return list->watches_stalls && is_recent(max_u64(thread->stalled_ns, thread->starved_ns), snapshot);
 }
 
 static void finish_polled_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
@@ -312,6 +318,7 @@ static void change_pace(struct watch_list *list, struct watched_thread *thread, 
 	successor->ran_until_ns = thread->ran_until_ns;
 	successor->blocked_ns = thread->blocked_ns;
 	successor->stalled_ns = thread->stalled_ns;
+	successor->starved_ns = thread->starved_ns;
 }
 
 /* Threads that have been in one wait since they were read closely give way to those that are not known yet. */
@@ -334,8 +341,13 @@ static void choose_stalled(struct watch_list *list, const struct snapshot *snaps
 			drop(list, thread);
 		count -= thread->is_dropped;
 	}
-	for (size_t i = 0; i < candidates.count && count < MAX_STALLED; i++, count++)
-		change_pace(list, candidates.items[i], PACE_STALLED);
+	/* On a busy machine all threads lack a CPU, and must leave room for those that are blocked. */
+	VECTOR_EACH (struct watched_thread, thread, &candidates) {
+		if (count < (is_recent(thread->stalled_ns, snapshot) ? MAX_STALLED : MAX_STALLED / 2)) {
+			change_pace(list, thread, PACE_STALLED);
+			count++;
+		}
+	}
 	vector_free(&stalled);
 	vector_free(&candidates);
 }

@@ -35,7 +35,8 @@ struct watched_thread {
 	bool is_for_lock; /* The last reading found it waiting for a lock. */
 	uint64_t ran_until_ns; /* It has not run since this moment, as far as the last snapshot tells. */
 	uint64_t read_ns, blocked_ns; /* When it was last read, and last found blocked. */
-	uint64_t stalled_ns; /* When it was last found in a wait that is not idle, or waiting much for a CPU. */
+	/* When it was last found in a wait that is not idle, and when it last waited much for a CPU. */
+	uint64_t stalled_ns, starved_ns;
 	struct wait_weights weights;
 	double cost_ns; /* What timing waits has cost it in this interval. */
 

@@ -9,9 +9,11 @@ import sqlite3
 import subprocess
 import time
 import zlib
+from pathlib import Path
 
 from call_helpers import Probes
-from harness import PATIENCE, SOURCE, Case, Records, children_of, programs, variants, wait_for_state, wait_until
+from harness import (AS_NOBODY, PATIENCE, SOURCE, Case, Records, children_of, programs, variants, wait_for_state,
+                     wait_until)
 from recording_helpers import Recordings, change, query
 from terminal import Terminal
 
@@ -158,6 +160,30 @@ class Restarts(Flights):
                                sum(row["interval"] for row in rows[1:]) + float(gap), delta=0.1)
         self.assertEqual(300, self.faults_of(tid, "--from", query(self.segments()[1], "SELECT time FROM run")[0][0]))
 
+    def test_a_time_in_a_gap_is_not_answered_with_another(self):
+        work = self.workload()
+        for _ in range(2):
+            self.assertEqual(0, self.start(*FAULTS, "-n", 2, "-d", "10ms", "-p", work.pid).wait(PATIENCE))
+            time.sleep(2.2 * (len(self.segments()) == 1))
+        rows = self.replayed().of("system")
+        in_gap = rows[1]["time"] + 0.5
+        records = self.replayed("--from", in_gap)
+        self.assertEqual(rows[2:], records.of("system"))
+        self.assertRegex(records.notices(), r"nothing was recorded at \d{4}-.* goes on only at ")
+        self.assertRefused(self.run_pfmtop("replay", self.file, "-b", "--from", in_gap, "--duration", "1s"), 1,
+                           "nothing was recorded at")
+        seconds = in_gap - rows[0]["time"] + rows[0]["interval"]
+        self.assertEqual(rows[:2], self.replayed("--duration", seconds).of("system"))
+
+    def test_a_narrowed_replay_keeps_a_child_of_another_name_across_a_restart(self):
+        work = self.workload()
+        child = work("child name offspring")
+        self.end_later(child)
+        wait_until(lambda: Path(f"/proc/{child}/comm").read_text() == "offspring\n")
+        for _ in range(2):
+            self.assertEqual(0, self.start("-n", 2, "-d", "10ms", "-p", f"{work.pid},{child}").wait(PATIENCE))
+        self.assertEqual(4, len(self.replayed("-p", "workload").of("process", name="offspring")))
+
     def test_the_totals_of_one_run_are_those_that_it_printed(self):
         live = self.run_json("--record", self.file, "--keep", "1h", "-H", "-d", "20ms", "-e", "page-faults,rss", "--",
                              self.workload_path, "children 10 do hold 300; nap 10", "churn 10")
@@ -232,6 +258,26 @@ class RestartsAsRootOnly(Flights, Case):
         screen = self.open_replay("--from", query(self.segments()[0], logged)[0][0])
         screen.expect(r"lock.*ledger|ledger.*lock")
         screen.quit()
+
+    def test_a_profile_that_is_refused_at_first_begins_later(self):
+        inside = self.namespace()
+        self.privileged, self.as_user = False, AS_NOBODY
+        self.need_counters()
+        recorder = self.start(*FAULTS, "-d", "50ms", prefix=inside)
+        self.assertIn("has no profile for now", recorder.stderr.readline())
+        self.await_present()
+        self.assertIn("cannot sample", self.replayed().notices())
+        self.workload(prefix=[*inside, *AS_NOBODY]).tell("spin 60000")
+        wait_until(lambda: '"profile_row"' in self.run_pfmtop("replay", self.file, "--view", "profile", "--format",
+                                                              "json").stdout)
+        self.assertNotIn("has no profile", self.stop(recorder, children_of(recorder.pid)[0]))
+
+    def test_another_user_s_segments_are_refused(self):
+        self.need_root()
+        self.assertEqual(0, self.run_pfmtop("--record", self.file, "--keep", "1G", "--", "true").returncode)
+        self.file.chmod(0o777)
+        self.as_user = AS_NOBODY
+        self.assertRefused(self.run_pfmtop("--record", self.file, "--keep", "1G", "--", "true"), 1, "chown -R")
 
     def test_the_example_unit_s_command(self):
         unit = (SOURCE / "examples/pfmtop-recorder.service").read_text()
@@ -318,6 +364,14 @@ class Segments(Flights, Probes):
         self.assertEqual((1, 5), (done.returncode, len(Records.parse(done.stdout).of("system"))))
         self.assertRegex(done.stderr, f"{third.name} is damaged")
         self.assertEqual(1, len(self.replayed("--from", "end").of("system")))
+
+    def test_old_segments_go_whatever_the_others_dates_but_only_once_the_run_has_begun(self):
+        self.record_runs(3)
+        for segment, year in zip(self.segments(), ("2999", "2001", "2002")):
+            segment.rename(segment.with_name(f"pfmtop-{year}{segment.name[11:]}"))
+        for command, left in (("./none", [1, 2, 3]), ("true", [1, 4])):
+            self.run_pfmtop("--record", self.file, "--keep", "1 week", "--", command)
+            self.assertEqual(left, self.numbers())
 
     def test_any_bytes_in_a_pack_are_read_safely(self):
         self.record_runs(1)

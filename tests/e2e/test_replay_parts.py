@@ -77,6 +77,18 @@ class Narrowed(Parts):
         self.assertNotIn("alpha", screen.text())
         screen.quit()
 
+    def test_a_process_counts_from_when_it_joins_the_target(self):
+        work = self.workload()
+        work.warm_thread("toucher")
+        monitor = self.monitor("--record", self.file, "-e", "page-faults", "-d", "20ms", "-p", work.pid)
+        work("on toucher touch 500")
+        monitor.next_interval()
+        work("name late")
+        monitor.until(lambda record: record["type"] == "process" and record["name"] == "late")
+        work("on toucher touch 30")
+        monitor.stop()
+        self.assertEqual({"toucher": 30}, faults(self.replayed("-H", "-p", "late")))
+
     def test_a_saved_part_has_its_time_and_processes_and_no_arguments(self):
         _, between = self.record()
         self.assertIn(SECRET.encode(), self.file.read_bytes())

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "src/base/parse.h"
-#include "src/base/timestamp.h"
-#include "src/base/u64.h"
 #include "ui/cli/subcommand.h"
+#include "ui/cli/time_range.h"
 #include "ui/report/diff_report.h"
 
 struct diff_options {
@@ -130,36 +129,17 @@ static bool plan_side(struct recorded_side *side, const struct setup *setup, str
 	return side->plan;
 }
 
-/* The intervals that --old-from or --new-from, and --duration, choose. `from` may be NULL. */
-static bool choose_part(struct replay_setup *replay, const char *from, uint64_t duration_ns, struct error *err)
+/* A comparison with another time than was asked for would mislead, so what a replay only notes is refused. */
+static bool choose_part(struct replay_setup *replay, struct time_range range, uint64_t duration_ns, struct error *err)
 {
-	const double jitter_seconds = 0.005; /* An interval that ends so near a bound is taken to end on it. */
-	struct recording *recording = replay->recording;
-	const struct recording_extent *extent = &recording->extent;
-	struct timestamp_context context = { extent->first_time,
-		                             from && *from == '+' ? extent->first_time : extent->last_time,
-		                             extent->last_time, .is_beginning = true };
-	double time = extent->first_time;
-	char moments[2][NUMBER_SIZE];
+	struct error notice = { 0 };
 
-	if (from && !timestamp_parse(from, &context, &time, err))
-		return false;
-	number_format_moment(moments[0], extent->first_time);
-	number_format_moment(moments[1], extent->last_time);
-	if (time > extent->last_time || time < extent->first_time - 1)
-		return error_set(err, "it lasts from %s to %s; give a moment between those", moments[0], moments[1]);
-	replay->is_range = from != NULL;
-	replay->first = from ? recording->reader->interval_at(recording, time) : 1;
-	replay->last = extent->intervals;
-	if (duration_ns)
-		replay->last = recording->reader->interval_at(
-			recording, recording->reader->interval_begin(recording, replay->first) +
-					   (double)duration_ns / NS_PER_SECOND - jitter_seconds);
-	replay->last = max_u64(replay->first, replay->last);
-	return true;
+	range.timing.duration_ns = duration_ns;
+	return time_range_choose(&range, replay, &notice, err) &&
+	       (!*notice.message || error_set(err, "%s", notice.message));
 }
 
-static bool read_side(struct recorded_side *side, const char *path, const char *from, const struct setup *setup,
+static bool read_side(struct recorded_side *side, const char *path, struct time_range range, const struct setup *setup,
                       struct error *err)
 {
 	struct recording *recording = &side->recording;
@@ -167,7 +147,7 @@ static bool read_side(struct recorded_side *side, const char *path, const char *
 
 	if (!recording_open(recording, path, err))
 		return false;
-	if (!plan_side(side, setup, err) || !choose_part(&part, from, setup->options->timing.duration_ns, err))
+	if (!plan_side(side, setup, err) || !choose_part(&part, range, setup->options->timing.duration_ns, err))
 		return error_prefix(err, "%s", path);
 	side->sums = (struct recording_sums){ path,
 		                              &recording->run,
@@ -192,6 +172,8 @@ static bool run_diff(struct setup *setup, int *exit_status, struct error *err)
 {
 	const struct options *options = setup->options;
 	const struct diff_options *own = options->own;
+	struct time_range ranges[DIFF_SIDES] = { { "--old-from", .from = own->old_from },
+		                                 { "--new-from", .from = own->new_from } };
 	struct recorded_side *sides = alloc_zeroed(DIFF_SIDES, sizeof *sides);
 	struct diff_basis basis = { .sides = { &sides[DIFF_OLD].sums, &sides[DIFF_NEW].sums } };
 	size_t opened = 0;
@@ -200,8 +182,7 @@ static bool run_diff(struct setup *setup, int *exit_status, struct error *err)
 	bool succeeded = setup_load_config(setup, err);
 
 	for (; succeeded && opened < DIFF_SIDES; opened++)
-		succeeded = read_side(&sides[opened], own->paths[opened],
-		                      opened == DIFF_OLD ? own->old_from : own->new_from, setup, err);
+		succeeded = read_side(&sides[opened], own->paths[opened], ranges[opened], setup, err);
 	if (succeeded) {
 		basis.time_noise = own->time_noise > 0 ? own->time_noise : figure_diff_usual_noise(&basis);
 		basis.is_of_rates = own->wants_rates ||

@@ -4,20 +4,17 @@
 #include "src/base/alloc.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
-#include "src/base/timestamp.h"
 #include "src/base/u64.h"
 #include "ui/cli/monitor.h"
 #include "ui/cli/part_saver.h"
 #include "ui/cli/subcommand.h"
+#include "ui/cli/time_range.h"
 #include "ui/table/findings/finding.h"
 
 enum {
 	/* For a page of more intervals of a folder, a copy of the growing profile at each would take too long. */
 	MOST_JUDGED_INTERVALS = 600
 };
-
-/* Intervals end a little early or late, so a time that is meant as an interval's end is given this much play. */
-static const double jitter_seconds = 0.004;
 
 struct replay_options {
 	const char *path, *from;
@@ -127,51 +124,13 @@ static bool check_replay(struct options *options, struct error *err)
 	       error_usage(err, "--from and --start-after both say where to begin; give one of them");
 }
 
-static bool choose_first_interval(struct playback *playback, const struct options *options, struct vector *notices,
-                                  struct error *err)
+/* The view may depend on where the range begins, and the range's length on the view. So this is called twice. */
+static bool choose_range(struct playback *playback, const struct options *options, struct error *notice,
+                         struct error *err)
 {
-	const char *from = ((const struct replay_options *)options->own)->from;
-	const struct recording_extent *extent = &playback->recording.extent;
-	struct timestamp_context context = { extent->first_time,
-		                             from && *from == '+' ? extent->first_time : extent->last_time,
-		                             extent->last_time, .is_beginning = true };
-	double time = extent->first_time + (double)options->timing.start_after_ns / NS_PER_SECOND + jitter_seconds;
-	char span[NUMBER_SIZE];
-	char date[NUMBER_SIZE];
-	char clock[NUMBER_SIZE];
+	struct time_range range = { "--from", ((const struct replay_options *)options->own)->from, options->timing };
 
-	playback->replay.first = 1;
-	if (!from && !options->timing.start_after_ns)
-		return true;
-	playback->replay.is_range = true;
-	if (from && !timestamp_parse(from, &context, &time, err))
-		return error_prefix(err, "--from");
-	number_format_duration(span, extent->last_time - extent->first_time);
-	number_format_date(date, extent->first_time);
-	number_format_clock(clock, extent->first_time);
-	if (time > extent->last_time)
-		return error_set(err, "the recording begins at %s %s and lasts %s; give an earlier moment", date, clock,
-		                 span);
-	if (time < extent->first_time - 1)
-		vector_push(notices, alloc_format("the recording begins only at %s %s; check --from", date, clock));
-	playback->replay.first = playback->recording.reader->interval_at(&playback->recording, time);
-	return true;
-}
-
-static void choose_last_interval(struct playback *playback, const struct timing *timing)
-{
-	struct recording *recording = &playback->recording;
-	const struct recording_extent *extent = &recording->extent;
-	struct replay_setup *replay = &playback->replay;
-
-	replay->last = timing->intervals ? replay->first + timing->intervals - 1 : extent->intervals;
-	if (timing->duration_ns)
-		replay->last = min_u64(replay->last,
-		                       recording->reader->interval_at(
-					       recording, recording->reader->interval_begin(recording, replay->first) +
-								  (double)timing->duration_ns / NS_PER_SECOND -
-								  jitter_seconds));
-	replay->last = max_u64(replay->first, min_u64(replay->last, extent->intervals));
+	return time_range_choose(&range, &playback->replay, notice, err);
 }
 
 /* A profile is shown as the run showed it, unless the command line has any option for it. */
@@ -322,9 +281,10 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 {
 	struct options *options = setup->options;
 	const struct recorded_settings *run = &playback->recording.run;
+	struct error notice = { 0 };
 
 	use_recorded_run(playback, setup);
-	if (!choose_first_interval(playback, options, &setup->resolver.notices, err))
+	if (!choose_range(playback, options, &notice, err))
 		return false;
 	playback->replay.view = options->view =
 		options->view == RUN_VIEW_COUNT ? default_view(playback, options) : options->view;
@@ -336,7 +296,10 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 	if (options->view == RUN_WHY && !setup->on_screen && !options->format->document && playback->replay.is_range &&
 	    !options->record && !options->timing.intervals && !options->timing.duration_ns)
 		options->timing.duration_ns = FINDING_SPAN_NS;
-	choose_last_interval(playback, &options->timing);
+	if (!choose_range(playback, options, &notice, err))
+		return false;
+	if (*notice.message)
+		vector_push(&setup->resolver.notices, alloc_string(notice.message));
 	if (options->record)
 		return true;
 	/* A profile and calls are complete only at the last interval, and a flight recorder is opened for its news. */

@@ -4,6 +4,7 @@
 
 #include "events/plan/sample_plan.h"
 #include "src/base/alloc.h"
+#include "src/base/u64.h"
 #include "ui/table/findings/finding_log.h"
 
 enum {
@@ -16,6 +17,8 @@ enum {
 
 /* It also does so with a new segment, which then gets the code of its own hottest functions, unless those are short. */
 static const uint64_t shortest_background_ns = 600 * NS_PER_SECOND;
+/* A refusal may pass, as when a user's first process starts. */
+static const uint64_t first_retry_pause_ns = NS_PER_SECOND / 4, longest_retry_pause_ns = 60 * NS_PER_SECOND;
 
 struct recorded_source {
 	struct source source; /* First, so that one pointer is both. */
@@ -25,6 +28,7 @@ struct recorded_source {
 	struct sampling background;
 	bool is_in_background; /* The latest request was for that profile. */
 	bool was_in_background; /* The one before the front end's latest was. */
+	uint64_t retry_ns, retry_pause_ns; /* The pause is 0 unless the last background request was refused. */
 	unsigned segments; /* How many there were when it began. */
 };
 
@@ -50,6 +54,7 @@ static void begin_background(struct recorded_source *recorded)
 		return;
 	recorded->background.id++;
 	recorded->is_in_background = true;
+	recorded->retry_ns = 0;
 	recorded->segments = recorder_segments(recorded->recorder);
 	recorded->inner->send(recorded->inner, &(struct command){ COMMAND_SAMPLE, .sampling = recorded->background });
 }
@@ -63,19 +68,33 @@ static bool is_due_anew(const struct recorded_source *recorded, const struct pro
 	         profile->status.end_ns > profile->status.begin_ns + shortest_background_ns));
 }
 
+/* Turns the first of a row of refusals into a notice. False for the others. */
+static bool take_refusal(struct recorded_source *recorded, struct update *update)
+{
+	bool is_first = !recorded->retry_pause_ns;
+	char *message = alloc_format("the recording has no profile for now: %s", update->message);
+
+	recorded->retry_pause_ns =
+		is_first ? first_retry_pause_ns : min_u64(2 * recorded->retry_pause_ns, longest_retry_pause_ns);
+	recorded->retry_ns = clock_now() + recorded->retry_pause_ns;
+	free(update->message);
+	*update = (struct update){ UPDATE_NOTICE, .message = message };
+	return is_first;
+}
+
 /* False if the update is not for the front end. */
 static bool pass_update(struct recorded_source *recorded, struct update *update)
 {
-	finding_log_take_update(recorded->findings, update);
-	if (update->kind == UPDATE_SAMPLING_REFUSED && update->request_id >= FIRST_BACKGROUND_ID) {
-		char *message = alloc_format("the recording has no profile: %s", update->message);
+	bool is_refusal = update->kind == UPDATE_SAMPLING_REFUSED;
 
-		free(update->message);
-		*update = (struct update){ UPDATE_NOTICE, .message = message };
-	} else if (update->kind == UPDATE_SAMPLING_REFUSED && recorded->was_in_background) {
-		begin_background(recorded);
-	}
-	if (update->profile && is_due_anew(recorded, update->profile))
+	finding_log_take_update(recorded->findings, update);
+	if (is_refusal && update->request_id >= FIRST_BACKGROUND_ID)
+		return take_refusal(recorded, update);
+	if (update->profile && update->profile->status.is_running)
+		recorded->retry_pause_ns = 0;
+	if ((is_refusal && recorded->was_in_background) ||
+	    (update->profile && is_due_anew(recorded, update->profile)) ||
+	    (update->snapshot && recorded->is_in_background && recorded->retry_ns && clock_now() >= recorded->retry_ns))
 		begin_background(recorded);
 	return !update->profile || update->profile->sampling.id < FIRST_BACKGROUND_ID;
 }

@@ -14,7 +14,7 @@ struct folder_cursor {
 	unsigned kinds;
 	struct segment *segment; /* The one that it holds; or NULL. */
 	struct reader_cursor *inner;
-	struct key_map first_notices; /* By their hashes. Each segment begins with those of its run. */
+	struct key_map notices; /* By their hashes. Segments and runs repeat many. */
 	struct update *notice; /* To be read next; or NULL. */
 };
 
@@ -174,7 +174,7 @@ static void close_cursor(struct reader_cursor *base)
 	struct folder_cursor *cursor = (struct folder_cursor *)base;
 
 	enter(cursor, NULL);
-	key_map_free(&cursor->first_notices);
+	key_map_free(&cursor->notices);
 	if (cursor->notice)
 		source_free_update(cursor->notice);
 	free(cursor);
@@ -209,12 +209,12 @@ static bool peek(struct reader_cursor *base, struct reader_item *item)
 	return true;
 }
 
-/* Whether the cursor has not delivered such a notice before. */
+/* Whether the cursor has not delivered such a notice or refusal before. */
 static bool is_new(struct folder_cursor *cursor, const struct update *notice)
 {
 	uint64_t hash = text_hash(notice->message);
 
-	return !key_map_find(&cursor->first_notices, hash) && key_map_add(&cursor->first_notices, hash, 1);
+	return !key_map_find(&cursor->notices, hash) && key_map_add(&cursor->notices, hash, 1);
 }
 
 static struct update *read_item(struct reader_cursor *base)
@@ -232,7 +232,7 @@ static struct update *read_item(struct reader_cursor *base)
 	base->end_ns = cursor->inner->end_ns ? cursor->inner->end_ns : base->end_ns;
 	if (update && update->snapshot) /* Nobody else reads it yet. */
 		update->snapshot->number = base->intervals_read;
-	if (!update || update->kind != UPDATE_NOTICE || cursor->inner->intervals_read || is_new(cursor, update))
+	if (!update || !update->message || is_new(cursor, update))
 		return update;
 	source_free_update(update);
 	return NULL;

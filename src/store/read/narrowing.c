@@ -57,15 +57,14 @@ static const struct membership *find_change(const struct narrowing *narrowing, p
 static void add_change(struct narrowing *narrowing, const struct task_row *row, uint64_t run_begin_ns)
 {
 	const struct membership *before = find_change(narrowing, row->task.pid, UINT64_MAX);
-	const struct membership *parent = find_change(narrowing, row->info.ppid, row->interval);
-	bool is_known = before && before->serial == row->task.serial;
-	struct membership change = { row->interval, row->task.serial, .is_child = is_known && before->is_child };
+	bool is_new = !before || before->serial != row->task.serial;
+	struct membership change = { row->interval, row->task.serial,
+		                     .is_member = matches(narrowing->target, &row->task, &row->info, row->user,
+		                                          row->cgroup) };
 	uint32_t position = key_map_find(&narrowing->by_pid, (uint64_t)row->task.pid);
 
-	if (narrowing->target->kind == TARGET_PROCESSES && !is_known)
-		change.is_child = parent && parent->is_member && row->task.since_ns > run_begin_ns;
-	change.is_member =
-		change.is_child || matches(narrowing->target, &row->task, &row->info, row->user, row->cgroup);
+	if (is_new && (narrowing->is_in_folder || row->task.since_ns > run_begin_ns))
+		change.parent = row->info.ppid;
 	if (!position) {
 		ARRAY_PUSH(&narrowing->latest, 0);
 		position = key_map_add(&narrowing->by_pid, (uint64_t)row->task.pid, narrowing->latest.count);
@@ -73,6 +72,26 @@ static void add_change(struct narrowing *narrowing, const struct task_row *row, 
 	change.earlier = narrowing->latest.items[position - 1];
 	ARRAY_PUSH(&narrowing->changes, change);
 	narrowing->latest.items[position - 1] = (uint32_t)narrowing->changes.count;
+}
+
+/* Makes members of the descendants among the changes from `first` on. A child may come before its parent. */
+static void add_descendants(struct narrowing *narrowing, size_t first)
+{
+	const struct membership *end = narrowing->changes.items + narrowing->changes.count;
+
+	for (bool has_grown = true; has_grown;) {
+		has_grown = false;
+		for (struct membership *change = narrowing->changes.items + first; change < end; change++) {
+			const struct membership *parent =
+				change->parent > 0 ? find_change(narrowing, change->parent, change->interval) : NULL;
+			bool is_known = key_map_find(narrowing->descendants, change->serial);
+
+			if (!is_known && parent && parent->is_member)
+				is_known = key_map_add(narrowing->descendants, change->serial, 1);
+			has_grown |= is_known && !change->is_member;
+			change->is_member |= is_known;
+		}
+	}
 }
 
 /* Reads the names of all processes that have come since the last time, unless those of this interval are known. */
@@ -84,6 +103,7 @@ static void read_changes(struct narrowing *narrowing, uint64_t interval)
 		return;
 	double last = database_number(database, "SELECT max(id) FROM intervals", 0);
 	struct event_row first_event = { 0 };
+	size_t known = narrowing->changes.count;
 
 	if (!(last > (double)narrowing->known_intervals && last < 0x1p53))
 		return;
@@ -96,6 +116,8 @@ static void read_changes(struct narrowing *narrowing, uint64_t interval)
 
 	for (struct task_row row = { .info.ppid = PPID_UNKNOWN }; sql_table_next(&query, &row);)
 		add_change(narrowing, &row, first_event.counted_since_ns);
+	if (narrowing->target->kind == TARGET_PROCESSES && narrowing->changes.count > known)
+		add_descendants(narrowing, known);
 	narrowing->known_intervals = (uint64_t)last;
 }
 

@@ -14,14 +14,17 @@
 struct membership {
 	uint64_t interval, serial;
 	bool is_member;
-	bool is_child; /* It belongs to the target by its descent, whatever it is called. */
+	pid_t parent; /* Unless it is known already, or was there before the run: then 0. */
 	uint32_t earlier; /* The position of the id's change before this one, from 1; or 0. */
 };
 
-/* Set the first two members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct narrowing {
 	struct database *database;
 	const struct target *target;
+	/* The serials of the processes that belong to it by their descent. The segments of a folder share them. */
+	struct key_map *descendants;
+	bool is_in_folder; /* A folder has no one beginning, so all children count. */
 	ARRAY(struct membership) changes;
 	struct key_map by_pid; /* The position of an id's entry in `latest`, from 1. */
 	ARRAY(uint32_t) latest; /* The position of an id's last change, from 1. */

@@ -56,16 +56,23 @@ static void wake_at(struct replay *replay, uint64_t ns)
 	replay->armed_ns = ns;
 }
 
+/* A refused request has ended the run only if that was a report of what it asked for. Otherwise it is a notice. */
+static bool is_refusal_final(const struct replay *replay)
+{
+	const struct recorded_settings *run = &replay->recording->run;
+
+	return !replay->setup.for_screen && !run->on_screen && !replay->recording->is_folder &&
+	       run->view == replay->setup.view &&
+	       (run->view == RUN_CALLS || run->view == RUN_PROFILE || run->view == RUN_SYSCALLS);
+}
+
 static void read_item(struct replay *replay)
 {
 	struct update *update = replay->reader->read(replay->cursor);
-	const struct recorded_settings *run = &replay->recording->run;
 
 	if (!update)
 		return;
-	/* A refused call request ended the run only if that was a report of calls. Otherwise it is a notice. */
-	if (update->kind == UPDATE_CALLS_REFUSED &&
-	    (replay->setup.for_screen || run->on_screen || run->view != replay->setup.view))
+	if (update->kind == UPDATE_CALLS_REFUSED && !is_refusal_final(replay))
 		update->kind = UPDATE_NOTICE;
 	if (replay->setup.for_screen)
 		vector_push(&replay->updates, update);

@@ -9,7 +9,8 @@ void replay_part_begin(struct replay_part *part, const struct replay_setup *setu
 	bool are_probes_running = false;
 
 	part->recording = setup->recording;
-	part->counts_anew = setup->is_range || setup->recording->is_folder;
+	part->counts_anew = setup->is_range || setup->recording->is_folder || setup->recording->narrowed_to;
+	part->range.is_narrowed = setup->recording->narrowed_to;
 	part->profiles =
 		(struct profile_joiner){ setup->recording->is_folder, .wants_steps = !setup->wants_only_last_profile };
 	VECTOR_EACH (struct update, update, earlier) {

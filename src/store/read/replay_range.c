@@ -1,5 +1,7 @@
 #include "src/store/read/replay_range.h"
 
+#include "src/base/u64.h"
+
 /*
  * A total since the range began. It is the difference of two totals where those are exact, since the kernel's final
  * accounting can add to a total what no interval had. Otherwise it is `sum`, that of the range's intervals.
@@ -11,7 +13,7 @@ static struct count total_since(const struct replay_range *range, const struct s
 	const struct row *first = snapshot_find(range->first, key);
 	struct count total = row->figures[slot].total;
 
-	if (range->has_restarted)
+	if (range->has_restarted || (range->is_narrowed && !first))
 		return sum;
 	if (!first)
 		return total;
@@ -87,7 +89,8 @@ static struct row *rebase_row(const struct replay_range *range, const struct sna
 	if (last && row == snapshot_find(range->last_original, key)) /* It has been idle since. */
 		return row_retain(last);
 	struct row *copy = row_create(&row->task, row->figures, row_slots(snapshot->events));
-	bool was_there = row->task.since_ns < range->first->begin_ns;
+	uint64_t begin_ns = last ? last->task.since_ns : range->is_narrowed ? snapshot->begin_ns : 0;
+	bool was_there = row->task.since_ns < max_u64(begin_ns, range->first->begin_ns);
 
 	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
 		int origin = last ? row_slot_in(range->last->events, snapshot->events, slot) : -1;
@@ -99,7 +102,7 @@ static struct row *rebase_row(const struct replay_range *range, const struct sna
 		                                                  count_add(before, row->figures[slot].interval));
 	}
 	if (last || (was_there && row->task.since_ns))
-		copy->task.since_ns = last ? last->task.since_ns : range->first->begin_ns;
+		copy->task.since_ns = last ? begin_ns : max_u64(begin_ns, range->first->begin_ns);
 	/* The file has how much time off the CPU is unsplit, but not when. An exact wait shows that none is here. */
 	if (row->task.unsplit_ns && was_there && copy->figures[SLOT_WAIT].total.state == VALUE_EXACT)
 		copy->task.unsplit_ns = 0;

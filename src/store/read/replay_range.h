@@ -10,6 +10,7 @@
 struct replay_range {
 	struct snapshot *first; /* The range's first snapshot, as it was recorded. */
 	struct snapshot *last, *last_original; /* The latest, as it was rewritten and as it was recorded. */
+	bool is_narrowed; /* A task may join the target long after it began. The caller sets it. */
 	bool has_restarted; /* The events were switched or the totals zeroed after `first`. */
 };
 

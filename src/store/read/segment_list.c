@@ -25,22 +25,6 @@ static void close_file(struct segment_list *list, struct segment *segment)
 	list->idle = list->idle == segment ? NULL : list->idle;
 }
 
-/* A formula of a later segment takes the place of one with its name. */
-static void add_metrics(struct recording *folder, const struct recording *file)
-{
-	size_t known = folder->metrics.count;
-
-	VECTOR_EACH (const struct metric_definition, definition, &file->metrics) {
-		bool is_new = true;
-
-		for (size_t i = 0; i < known; i++)
-			is_new &= strcmp(((struct metric_definition *)folder->metrics.items[i])->name,
-			                 definition->name) != 0;
-		if (is_new)
-			vector_push(&folder->metrics, alloc_copy(definition, sizeof *definition));
-	}
-}
-
 /* False, with its `file` still there to say why, unless the segment has intervals. */
 static bool open_file(struct segment_list *list, struct segment *segment)
 {
@@ -50,8 +34,6 @@ static bool open_file(struct segment_list *list, struct segment *segment)
 	bool is_open = recording_open_segment(segment->file, path, list->folder);
 
 	segment->is_dropped = !is_open && access(path, F_OK) < 0 && errno == ENOENT;
-	if (is_open)
-		add_metrics(list->folder, segment->file);
 	free(path);
 	return is_open;
 }
@@ -269,6 +251,8 @@ void segment_list_open(struct segment_list *list, struct recording *folder)
 	if (list->segments.count) {
 		folder->run = last_segment(list)->file->run;
 		folder->database.format = last_segment(list)->file->database.format;
+		VECTOR_EACH (const struct metric_definition, definition, &last_segment(list)->file->metrics)
+			vector_push(&folder->metrics, alloc_copy(definition, sizeof *definition));
 	} else if (database_ok(&folder->database) && *folder->left_out.message) {
 		folder->database.failure = folder->left_out;
 	} else if (database_ok(&folder->database)) {

@@ -36,7 +36,7 @@ struct folder_sink {
 	struct segment_name name; /* Of the open segment, or else of the next. */
 	double begin_time;
 	uint64_t committed; /* How many of the open segment's intervals are safe. */
-	bool has_committed; /* Any interval of this run. */
+	bool has_begun, has_committed; /* An interval of this run has come, and one is safe. */
 	uint64_t retry_ns;
 	struct error trouble; /* Why no segment is open; or empty. */
 	struct error news; /* A notice for the user; or empty. */
@@ -55,13 +55,17 @@ static struct database *database_of(struct folder_sink *folder)
 	return &folder->writer.file.database;
 }
 
-/* A segment may be in the folder until the next interval's commit. */
+/* A run that has not begun may yet be refused, so it deletes only what its own first bytes need. */
 static bool make_room(struct folder_sink *folder, uint64_t bytes, struct error *err)
 {
 	const double check_period_seconds = 2;
-	double ahead_seconds = fmin(check_period_seconds, (double)folder->setup.run.interval_ns / NS_PER_SECOND);
+	double next_check_time = clock_unix_seconds() +
+	                         fmin(check_period_seconds, (double)folder->setup.run.interval_ns / NS_PER_SECOND);
+	struct folder_space *space = &folder->space;
 
-	return folder_space_make_room(&folder->space, bytes, clock_unix_seconds() + ahead_seconds, err);
+	if (!folder->has_begun)
+		return space->bytes > space->retention.bytes || folder_space_make_room(space, bytes, err);
+	return folder_space_expire(space, next_check_time, err) && folder_space_make_room(space, bytes, err);
 }
 
 static void write_update(struct folder_sink *folder, struct update update)
@@ -185,6 +189,7 @@ static bool is_full(struct folder_sink *folder, const struct snapshot *next)
 /* Segments begin only here, so that the profile and the calls of an interval stay with it. */
 static void prepare_for_snapshot(struct folder_sink *folder, const struct snapshot *snapshot)
 {
+	folder->has_begun = true;
 	if (folder->end.last)
 		renumbering_match(&folder->end.renumbering, folder->end.last, snapshot);
 	snapshot_release(folder->end.last);

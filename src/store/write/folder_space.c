@@ -61,12 +61,19 @@ static bool is_segment(const char *path, struct stat *status)
 	       (status->st_size == 0 || database_is_recording(path));
 }
 
-static void add_if_segment(struct folder_space *space, const struct segment_name *name)
+static bool add_if_segment(struct folder_space *space, const struct segment_name *name, struct error *err)
 {
 	char *path = folder_segment_path(space->path, name);
 	struct stat status;
+	bool is_hidden =
+		lstat(path, &status) == 0 && S_ISREG(status.st_mode) && eaccess(path, R_OK) < 0 && errno == EACCES;
 
-	if (is_segment(path, &status)) {
+	if (is_hidden) {
+		error_set(err,
+		          "%s has another user's segments, which could not be kept to the bound; hand them over with "
+		          "chown -R, or name another folder",
+		          space->path);
+	} else if (is_segment(path, &status)) {
 		db_file_complete(path);
 		lstat(path, &status);
 		struct kept_segment segment = { *name, bytes_of(status) };
@@ -77,6 +84,7 @@ static void add_if_segment(struct folder_space *space, const struct segment_name
 		space->bytes += segment.bytes;
 	}
 	free(path);
+	return !is_hidden;
 }
 
 bool folder_space_claim(struct folder_space *space, struct error *err)
@@ -92,11 +100,13 @@ bool folder_space_claim(struct folder_space *space, struct error *err)
 		                 errno == EMFILE ? "raise ulimit -n" : "name a local folder of your own");
 	space->segments.count = 0;
 	space->bytes = bytes_of(status) + folder_growth_bytes;
-	for (size_t i = 0; i < names.all.count; i++)
-		add_if_segment(space, &names.all.items[i]);
+	bool is_ours = true;
+
+	for (size_t i = 0; is_ours && i < names.all.count; i++)
+		is_ours = add_if_segment(space, &names.all.items[i], err);
 	space->last_name = names.all.count ? names.all.items[names.all.count - 1] : (struct segment_name){ 0 };
 	free(names.all.items);
-	return true;
+	return is_ours;
 }
 
 void folder_space_release(struct folder_space *space)
@@ -132,15 +142,27 @@ static bool delete_segment(struct folder_space *space, size_t position, struct e
 	return true;
 }
 
-bool folder_space_make_room(struct folder_space *space, uint64_t bytes, double until_time, struct error *err)
+bool folder_space_make_room(struct folder_space *space, uint64_t bytes, struct error *err)
 {
-	const struct retention *retention = &space->retention;
-	double oldest_time = retention->ns ? until_time - (double)retention->ns / NS_PER_SECOND : 0;
+	uint64_t bound = space->retention.bytes;
 
-	while (space->segments.count && (space->segments.items->name.time < oldest_time ||
-	                                 (retention->bytes && space->bytes + bytes > retention->bytes)))
+	while (space->segments.count && bound && space->bytes + bytes > bound)
 		if (!delete_segment(space, 0, err))
 			return false;
+	return true;
+}
+
+/* Each segment is judged by its own time, since the clock may have been wrong for some. */
+bool folder_space_expire(struct folder_space *space, double time, struct error *err)
+{
+	double oldest_time = time - (double)space->retention.ns / NS_PER_SECOND;
+
+	for (size_t i = 0; space->retention.ns && i < space->segments.count;) {
+		if (space->segments.items[i].name.time >= oldest_time)
+			i++;
+		else if (!delete_segment(space, i, err))
+			return false;
+	}
 	return true;
 }
 

@@ -30,10 +30,9 @@ struct folder_space {
 bool folder_space_claim(struct folder_space *space, struct error *err);
 void folder_space_release(struct folder_space *space);
 
-/*
- * Deletes the segments that began too long ago, and as many more as it takes for the open one to have `bytes`. Fails if
- * a file cannot be deleted.
- */
-bool folder_space_make_room(struct folder_space *space, uint64_t bytes, double until_time, struct error *err);
+/* The rest fail if a file cannot be deleted. This deletes the oldest segments until the open one can have `bytes`. */
+bool folder_space_make_room(struct folder_space *space, uint64_t bytes, struct error *err);
+/* Deletes the segments that will have begun too long ago at this time. */
+bool folder_space_expire(struct folder_space *space, double time, struct error *err);
 /* Deletes the newest segment. */
 bool folder_space_delete_last(struct folder_space *space, struct error *err);

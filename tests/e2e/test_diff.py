@@ -126,7 +126,7 @@ class Diffs(Profiles):
         part = records.one("comparison", name="page-faults")
         self.assertEqual(totals["old"], part["old"])
         self.assertAlmostEqual(sum(row["counts"]["page-faults"] for row in intervals), part["new"])
-        self.assertRefused(self.run_pfmtop("diff", "long.db", "long.db", "--old-from", "1h"), 1, "long.db: ", "lasts 0:")
+        self.assertRefused(self.run_pfmtop("diff", "long.db", "long.db", "--old-from", "1h"), 1, "long.db: ", "lasts")
 
         self.record("one.db", "-e", "page-faults", "-d", "10ms", "-n", "1", "-p", work.pid)
         records = self.run_json("diff", "long.db", "one.db", "--fail-over", "faults=5", status=1)

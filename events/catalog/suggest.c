@@ -1,7 +1,6 @@
 #include "events/catalog/suggest.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,32 +108,33 @@ static bool has_own_libpfm_table(const struct catalog *catalog)
 	return false;
 }
 
-/* Adds why a name that may well be right could not be looked up. False if nothing stood in the way. */
-static bool explain_missing_names(const struct catalog *catalog, bool is_likely_typo, struct error *err)
+/* Writes why a name that may be right could not be looked up, with the remedy. False if nothing stood in the way. */
+static bool explain_missing_names(const struct catalog *catalog, const char *name, bool has_advice, struct error *why)
 {
+	static const char files_remedy[] = "or name the vendor's files with event-files in the config";
 	const struct vendor_table *files = &catalog->vendor->tables[VENDOR_SOURCE_FILES];
 	const struct vendor_table *perf = &catalog->vendor->tables[VENDOR_SOURCE_PERF];
-	const char *remedy = strrchr(err->message, ';');
-	int length = remedy ? (int)(remedy - err->message) : (int)strlen(err->message);
 
+	/* A vendor's name has a dot or an underscore, and one that is close to a known name may be right as it is. */
+	if (strpbrk(name, "*?-") || (has_advice && !strpbrk(name, "._")))
+		return false;
 	if (*files->problem.message)
-		return !error_usage(err, "%.*s, unless it is in the event files: %s", length, err->message,
-		                    files->problem.message);
-	if (is_likely_typo || files->events.count)
+		error_set(why, "the event files are not all used: %s", files->problem.message);
+	else if (files->events.count)
 		return false;
-	if (perf->is_of_older_cpu)
-		return !error_usage(err,
-		                    "%.*s, and %s has only an older Zen's names; install a newer perf, or name the "
-		                    "vendor's files with event-files in the config",
-		                    length, err->message, perf->origin);
-	if (!*perf->problem.message)
+	else if (perf->is_of_older_cpu)
+		error_set(why, "%s has only an older Zen's names; install a newer perf, %s", perf->origin,
+		          files_remedy);
+	else if (*perf->problem.message && has_own_libpfm_table(catalog))
+		error_set(why, "%s, %s", perf->problem.message, files_remedy);
+	else if (*perf->problem.message)
+		error_set(why, "libpfm4 has no table for this CPU (%s), and %s, %s", cpu_info_read(0).id,
+		          perf->problem.message, files_remedy);
+	else if (!catalog->has_core_pmu && !has_advice && strpbrk(name, "._") && !strpbrk(name, ":/"))
+		error_set(why, "this machine has no PMU, so perf is not asked for the CPU's own; see pfmtop doctor");
+	else
 		return false;
-	char lack[128] = "";
-
-	if (!has_own_libpfm_table(catalog))
-		snprintf(lack, sizeof lack, "libpfm4 has no table for this CPU (%s), and ", cpu_info_read(0).id);
-	return !error_usage(err, "%.*s: %s%s, or name the vendor's files with event-files in the config", length,
-	                    err->message, lack, perf->problem.message);
+	return true;
 }
 
 void suggest_remedy(struct catalog *catalog, const char *name, struct error *err)
@@ -156,14 +156,14 @@ void suggest_remedy(struct catalog *catalog, const char *name, struct error *err
 		            "other CPUs have it, such as %s, so find this one's with pfmtop events", foreign_table);
 	else if (suggest_names(catalog, base, names, sizeof names))
 		text_append(advice, sizeof advice, "did you mean %s?", names);
-	/* A vendor's name has a dot or an underscore, and one that is close to libpfm4's may be right as it is. */
-	bool is_likely_typo = *advice && !foreign_table && !strpbrk(base, "._");
+	int length = remedy ? (int)(remedy - err->message) : 0;
+	bool has_names = text_after(advice, "did you mean");
+	struct error why;
 
-	if (catalog->vendor && !strpbrk(name, "*?") && explain_missing_names(catalog, is_likely_typo, err)) {
-		if (text_after(advice, "did you mean"))
-			text_append(err->message, sizeof err->message, " (or %s)", advice);
-	} else if (*advice && remedy) {
-		error_usage(err, "%.*s; %s", (int)(remedy - err->message), err->message, advice);
-	}
+	if (remedy && catalog->vendor && explain_missing_names(catalog, base, *advice, &why))
+		error_usage(err, "%.*s%s%s%s: %s", length, err->message, has_names ? " (" : "", has_names ? advice : "",
+		            has_names ? ")" : "", why.message);
+	else if (remedy && *advice)
+		error_usage(err, "%.*s; %s", length, err->message, advice);
 	free(base);
 }

@@ -374,14 +374,23 @@ bool encode_any_event(struct vendor_names *vendor, const char *name, enum encode
 	return finish_encoding(name, result, encoding, err);
 }
 
-void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size)
+static void describe_code(const struct event_code *code, char *text, size_t size)
+{
+	text_append(text, size, "%stype %" PRIu32 ", config 0x%" PRIx64, *text ? " and " : "", code->type,
+	            code->config);
+	if (code->config1)
+		text_append(text, size, ", config1 0x%" PRIx64, code->config1);
+	if (code->config2)
+		text_append(text, size, ", config2 0x%" PRIx64, code->config2);
+}
+
+void encode_describe(struct vendor_names *vendor, const char *name, char *text, size_t size)
 {
 	struct encoding encoding;
 	struct error err;
-	const struct event_code *code = &encoding.code;
 	uint64_t value = 0;
 
-	if (!encode_event(pmus, name, &encoding, &err)) {
+	if (!encode_any_event(vendor, name, ENCODE_FOR_COUNTING, &encoding, &err)) {
 		if (libpfm_register_value(name, &value))
 			snprintf(text, size, "register value 0x%" PRIx64, value);
 		else
@@ -396,13 +405,14 @@ void encode_describe(const struct vector *pmus, const char *name, char *text, si
 		snprintf(text, size, "a breakpoint at the address of %s", encoding.watched_name);
 		return;
 	}
-	snprintf(text, size, "type %" PRIu32 ", config 0x%" PRIx64, code->type, code->config);
-	if (code->config1)
-		text_append(text, size, ", config1 0x%" PRIx64, code->config1);
-	if (code->config2)
-		text_append(text, size, ", config2 0x%" PRIx64, code->config2);
+	*text = '\0';
+	describe_code(&encoding.code, text, size);
+	for (size_t i = 1; i < encoding.core_code_count; i++)
+		describe_code(&encoding.core_codes[i], text, size);
 	if (encoding.scope != SCOPE_BOTH)
 		text_append(text, size, ", %s mode only", event_scope_name(encoding.scope));
+	if (*encoding.doubt)
+		text_append(text, size, "; %s", encoding.doubt);
 }
 
 bool encode_is_pattern(const char *name)

@@ -21,7 +21,7 @@ bool encode_any_event(struct vendor_names *vendor, const char *name, enum encode
 /* The length of a name without perf's modifiers. */
 size_t encode_base_length(const char *name);
 /* Writes the event's type and config in words, even for another CPU's event; or else why it cannot be encoded. */
-void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size);
+void encode_describe(struct vendor_names *vendor, const char *name, char *text, size_t size);
 
 #define TRACEPOINT_WILDCARDS "*?["
 

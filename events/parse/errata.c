@@ -18,13 +18,14 @@ static const uint64_t invert = 0x800000;
 
 /*
  * Where libpfm4 4.13, or a later snapshot, counts something else than Intel's event lists say. perf is built from those
- * lists, and tests/e2e/test_guest_x86.py compares every name that both know.
+ * lists, and `make check-names` compares every name that it has.
  */
 static const struct erratum {
 	const char *tables; /* The names of libpfm4's tables, each between spaces. */
 	const char *name; /* After libpfm4 has expanded an alias. */
 	uint32_t wrong, right;
-	uint32_t right_config1;
+	uint32_t right_config1; /* 0 leaves it alone. */
+	bool has_stray_config1;
 } errata[] = {
 	{ " icl icx spr emr gnr ", "TOPDOWN:BACKEND_BOUND_SLOTS", 0x200, .right = 0x2a4 },
 	{ " icl icx spr emr gnr ", "TOPDOWN:BR_MISPREDICT_SLOTS", 0x800, .right = 0x8a4 },
@@ -34,11 +35,12 @@ static const struct erratum {
 	{ " spr emr gnr ", "CPU_CLK_UNHALTED:THREAD", 0x200, .right = 0x3c },
 	{ GOLDEN_COVE, "INST_RETIRED:ANY", 0x1c0, .right = 0xc0 },
 	{ GOLDEN_COVE, "MEM_TRANS_RETIRED:STORE_SAMPLE", 0x3cd, .right = 0x2cd },
-	{ GOLDEN_COVE, "UOPS_RETIRED:MS", 0x8c2, 0x4c2, 8 },
-	{ GOLDEN_COVE, "INT_MISC:UNKNOWN_BRANCH_CYCLES", 0x7ad, 0x40ad, 7 },
+	{ GOLDEN_COVE, "UOPS_RETIRED:MS", 0x8c2, 0x4c2, .right_config1 = 8 },
+	{ GOLDEN_COVE, "INT_MISC:UNKNOWN_BRANCH_CYCLES", 0x7ad, 0x40ad, .right_config1 = 7 },
 	{ GOLDEN_COVE, "ARITH:IDIV_ACTIVE", 0x8b0, .right = 0x10008b0 },
 	{ GOLDEN_COVE, "ARITH:INT_DIVIDER_ACTIVE", 0x8b0, .right = 0x10008b0 },
-	{ " gnr ", "EXE:AMX_BUSY", 0x1b7, .right = 0x2b7 },
+	{ " spr emr ", "EXE:AMX_BUSY", 0x2b7, .right = 0x2b7, .has_stray_config1 = true },
+	{ " gnr ", "EXE:AMX_BUSY", 0x1b7, .right = 0x2b7, .has_stray_config1 = true },
 	{ " gnr ", "FRONTEND_RETIRED:MISP_ANT", 0x3c6, .right = 0x2c6 },
 	{ " adl_glc ", "CPU_CLK_UNHALTED:THREAD", 0x23c, .right = 0x3c },
 	{ " adl_glc ", "CPU_CLK_UNHALTED:REF_TSC", 0x33c, .right = 0x300 },
@@ -49,7 +51,7 @@ static const struct erratum {
 	{ " adl_glc ", "CPU_CLK_UNHALTED:PAUSE", 0x403c, .right = 0x40ec },
 	{ " adl_glc ", "CPU_CLK_UNHALTED:PAUSE_INST", 0x403c, .right = 0x40ec },
 	{ " adl_glc ", "INST_RETIRED:PREC_DIST", 0x1c0, .right = 0x100 },
-	{ " adl_glc ", "MEM_TRANS_RETIRED:LOAD_LATENCY_GT_512", 0x1cd, 0x1cd, 512 },
+	{ " adl_glc ", "MEM_TRANS_RETIRED:LOAD_LATENCY_GT_512", 0x1cd, 0x1cd, .right_config1 = 512 },
 	{ SKYLAKE, "UOPS_RETIRED:ALL", 0x18001c2, .right = 0x18002c2 }, /* STALL_CYCLES */
 	{ SKYLAKE, "UOPS_RETIRED:ALL", 0xa8001c2, .right = 0x108002c2 }, /* TOTAL_CYCLES */
 	{ HASWELL, "L2_RQSTS:DEMAND_DATA_RD_HIT", 0x4124, .right = 0xc124 },
@@ -87,9 +89,17 @@ void errata_correct_libpfm(const char *full_name, uint64_t *config, uint64_t *co
 		uint64_t fields = event_and_umask | (has_own_counter_mask ? 0 : counter_mask);
 
 		*config = (*config & ~fields) | (erratum->right & fields);
-		*config1 = erratum->right_config1 ? erratum->right_config1 : *config1;
+		if (erratum->right_config1 || erratum->has_stray_config1)
+			*config1 = erratum->right_config1;
 		return;
 	}
+}
+
+/* Intel has added a counter mask to this event since perf 6.1. */
+void errata_correct_perf(const char *name, struct event_code *code)
+{
+	if (strcmp(name, "arith.idiv_active") == 0 && code->config == 0x8b0)
+		code->config = 0x10008b0;
 }
 
 static bool is_zen2_or_later(struct cpu_model processor)

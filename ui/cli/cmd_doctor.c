@@ -8,6 +8,7 @@
 #include "src/collect/waiting.h"
 #include "src/perf/doctor_checks.h"
 #include "src/symbols/code/decoder.h"
+#include "ui/cli/doctor_names.h"
 #include "ui/cli/subcommand.h"
 #include "ui/report/printer.h"
 
@@ -15,6 +16,7 @@ struct check_result {
 	struct doctor_check check;
 	bool works;
 	const char *cause, *remedy; /* NULL if it works. */
+	const char *detail; /* What was found or measured; or NULL. */
 };
 
 static const struct column_spec result_specs[] = {
@@ -24,6 +26,7 @@ static const struct column_spec result_specs[] = {
 	{ "available", COLUMN_MEMBER(struct check_result, works) },
 	{ "cause", COLUMN_MEMBER(struct check_result, cause) },
 	{ "remedy", COLUMN_MEMBER(struct check_result, remedy) },
+	{ "detail", COLUMN_MEMBER(struct check_result, detail) },
 };
 
 /* These belong to the collector and to the symbols, which the other checks know nothing of. */
@@ -36,10 +39,8 @@ static const struct doctor_check decoder_check = { "disassembler",
 	                                           "annotated code, and the exits of functions for calls",
 	                                           decoder_try };
 
-static void print_check(struct printer *printer, const struct doctor_check *check)
+static void print_result(struct printer *printer, const struct doctor_check *check, bool works, struct error result)
 {
-	struct error result = { 0 };
-	bool works = check->run(&result);
 	char *remedy = works ? NULL : strstr(result.message, "; ");
 
 	if (remedy) {
@@ -47,13 +48,53 @@ static void print_check(struct printer *printer, const struct doctor_check *chec
 		remedy += strlen("; ");
 	}
 	printer_record(printer, &(struct table){ result_specs, .count = COUNT_OF(result_specs) },
-	               &(struct check_result){ *check, works, works ? NULL : result.message, remedy });
+	               &(struct check_result){ *check, works, works ? NULL : result.message, remedy,
+	                                       works && *result.message ? result.message : NULL });
 	printer_text(printer, "%-3s  %-13s  %s%s%s", works ? "yes" : "NO", check->name, check->purpose,
 	             works && *result.message ? ": " : "", works ? result.message : "");
 	if (!works) {
 		printer_text(printer, "     cause:  %s", result.message);
 		printer_text(printer, "     remedy: %s", remedy ? remedy : "");
 	}
+}
+
+static void print_check(struct printer *printer, const struct doctor_check *check)
+{
+	struct error result = { 0 };
+	bool works = check->run(&result);
+
+	print_result(printer, check, works, result);
+}
+
+/* A source that cannot have names here, such as files that the config does not name, gets no line. */
+static void print_name_sources(struct printer *printer, struct setup *setup)
+{
+	static const struct doctor_check cpu = { "processor", "the CPU", doctor_names_check_cpu };
+	static const struct doctor_check libpfm = { "libpfm-names", "its events by libpfm4's names",
+		                                    doctor_names_check_libpfm };
+	static const struct doctor_check sources[VENDOR_SOURCE_COUNT] = {
+		[VENDOR_SOURCE_FILES] = { "event-files", .purpose = "its events by the vendor's names" },
+		[VENDOR_SOURCE_PERF] = { "perf-names", .purpose = "its events by perf's names" },
+	};
+	struct vector pmus = { 0 };
+	struct error result = { 0 };
+	bool has_config = setup_load_config(setup, &result);
+	struct vendor_names names = { &pmus, .folder = has_config ? setup->config.event_files : NULL };
+
+	sysfs_list_pmus(&pmus);
+	print_check(printer, &cpu);
+	print_check(printer, &libpfm);
+	if (!has_config)
+		print_result(printer, &(struct doctor_check){ "config", .purpose = "your settings" }, false, result);
+	for (enum vendor_source source = 0; source < VENDOR_SOURCE_COUNT; source++) {
+		if (!vendor_names_may_have(&names, source))
+			continue;
+		bool works = doctor_names_check_source(&names, source, &result);
+
+		print_result(printer, &sources[source], works, result);
+	}
+	vendor_names_free(&names);
+	vector_free_items(&pmus);
 }
 
 static const struct option_type doctor_options[] = {
@@ -87,6 +128,7 @@ static bool run_doctor(struct setup *setup, int *exit_status, struct error *err)
 	print_check(&printer, &decoder_check);
 	print_check(&printer, &bpf_check);
 	print_check(&printer, &timing_check);
+	print_name_sources(&printer, setup);
 	printer_finish(&printer);
 	return destination_close(&output, err);
 }

@@ -91,9 +91,9 @@ static const struct column_spec event_specs[] = {
 static void print_details(const struct catalog_report_setup *setup, const struct catalog_row *event)
 {
 	struct event_option options[EVENT_OPTION_LIMIT];
-	char encoding[256];
+	char encoding[sizeof(struct error)];
 
-	encode_describe(&setup->resolver->pmus, event->name, encoding, sizeof encoding);
+	encode_describe(&setup->resolver->vendor, event->name, encoding, sizeof encoding);
 	printer_text(setup->printer, "    encoding: %s", encoding);
 	for (size_t i = 0, count = catalog_list_options(event, options); i < count; i++)
 		printer_text(setup->printer, "    :%s%s  %s", options[i].name,
@@ -137,7 +137,6 @@ static void note_omissions(const struct catalog_report_setup *setup, size_t matc
                            struct vector *notices)
 {
 	struct catalog *catalog = resolver_catalog(setup->resolver);
-	const char *load_error = catalog_load_error(catalog, setup->scope);
 	char names[3 * EVENT_NAME_SIZE];
 
 	if (matches == 0 && !setup->scope.table && suggest_names(catalog, setup->words, names, sizeof names))
@@ -149,8 +148,14 @@ static void note_omissions(const struct catalog_report_setup *setup, size_t matc
 	if (printed < matches)
 		vector_push(notices, alloc_format("%zu %s cannot be counted here; --all lists them with the reasons",
 		                                  matches - printed, printed ? "more" : "match, but"));
-	if (load_error && (matches == 0 || !*setup->words))
-		vector_push(notices, alloc_string(load_error));
+	/* Missing tracepoints are no news to one who has found something else, but files that were asked for are. */
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
+		bool is_asked_for = table->kind == CATALOG_VENDOR && table->source == VENDOR_SOURCE_FILES;
+
+		if (table->load_error && catalog_includes(setup->scope, table) &&
+		    (matches == 0 || !*setup->words || is_asked_for))
+			vector_push(notices, alloc_string(table->load_error));
+	}
 }
 
 void catalog_report_events(const struct catalog_report_setup *setup, struct vector *notices)

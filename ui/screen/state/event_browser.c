@@ -42,6 +42,10 @@ static struct catalog_row *make_typed_row(struct event_browser *browser, const c
 	bool opens = true;
 
 	VECTOR_EACH (const struct spec, item, &items) {
+		/* A name that only perf may know is tried once perf has answered, since the screen must not wait. */
+		if (browser->awaits_perf && !encode_is_pattern(item->name) &&
+		    !encode_event(&browser->resolver->pmus, item->name, &(struct encoding){ 0 }, &(struct error){ 0 }))
+			is_valid = false;
 		opens = opens && is_valid && resolver_try(browser->resolver, item->name, &why);
 		is_valid = is_valid && (opens || why.status != STATUS_USAGE || encode_is_pattern(item->name));
 	}
@@ -80,7 +84,7 @@ void event_browser_search(struct event_browser *browser, const char *text)
 	browser->searched_for = alloc_string(text);
 	struct catalog_scope scope = catalog_narrow(catalog, browser->scope, text);
 
-	catalog_load(catalog, (struct catalog_scope){ .table = scope.table });
+	browser->awaits_perf = catalog_load_without_waiting(catalog, (struct catalog_scope){ .table = scope.table });
 	browser->events_searched = search_catalog(catalog, scope, text, &browser->rows);
 	browser->typed = is_covered(browser, trimmed) ? NULL : make_typed_row(browser, trimmed);
 	if (browser->typed)
@@ -98,13 +102,19 @@ void event_browser_set_scope(struct event_browser *browser, struct catalog_scope
 bool event_browser_load_some(struct event_browser *browser)
 {
 	uint64_t end_ns = clock_now() + slice_ns;
+	struct catalog *catalog = resolver_catalog(browser->resolver);
+	struct catalog_scope scope =
+		catalog_narrow(catalog, browser->scope, browser->searched_for ? browser->searched_for : "");
+	bool has_more = browser->is_loading || browser->awaits_perf;
 
-	if (!browser->is_loading)
+	if (!has_more)
 		return false;
-	while (browser->is_loading && clock_now() < end_ns)
-		browser->is_loading = catalog_load_next(resolver_catalog(browser->resolver), browser->scope);
-	if (!browser->is_loading)
+	while (has_more && clock_now() < end_ns)
+		has_more = catalog_load_next(catalog, browser->is_loading ? browser->scope : scope);
+	if (!has_more) {
+		browser->is_loading = browser->awaits_perf = false;
 		forget_search(browser);
+	}
 	return true;
 }
 
@@ -142,7 +152,7 @@ void event_browser_describe(struct event_browser *browser, struct vector *paragr
 	struct error why;
 
 	event_browser_compose(browser, name);
-	encode_describe(&browser->resolver->pmus, name, encoding, sizeof encoding);
+	encode_describe(&browser->resolver->vendor, name, encoding, sizeof encoding);
 	bool is_list = row == browser->typed && strpbrk(name, ",{" TRACEPOINT_WILDCARDS) && !strchr(name, '/');
 
 	vector_push(paragraphs, alloc_format("%s%s%s", name, is_list ? "" : "   encoding: ", is_list ? "" : encoding));

@@ -16,6 +16,7 @@ struct event_browser {
 	struct vector rows; /* The catalog's rows that match, the best first. */
 	size_t events_searched;
 	bool is_loading; /* Some tables of other CPUs have yet to be loaded. */
+	bool awaits_perf; /* perf has not given its list yet. */
 	struct catalog_row *typed; /* Owned: the first row, if the search text itself names events; or NULL. */
 
 	const struct catalog_row *configured; /* The row that the options belong to; or NULL. */
@@ -29,7 +30,8 @@ void event_browser_free(struct event_browser *browser);
 /* Brings `rows` up to date for this search text. */
 void event_browser_search(struct event_browser *browser, const char *text);
 void event_browser_set_scope(struct event_browser *browser, struct catalog_scope scope);
-/* Loads some more of the other CPUs' tables, for a few milliseconds. False if there was nothing left. */
+/* Loads some more of the other CPUs' tables or of perf's list, for a few milliseconds. False if there was nothing left.
+ */
 bool event_browser_load_some(struct event_browser *browser);
 
 /* Fills in the options of a row, with its own unit mask chosen. */

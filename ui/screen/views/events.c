@@ -84,6 +84,8 @@ static void caption(struct view *view, char *left, char *right, size_t size)
 	text_append(left, size, "search%s%s: %s_", *where ? " " : "", where, view->filter);
 	if (browser->is_loading)
 		text_append(right, size, "reading other CPUs' tables...");
+	else if (browser->awaits_perf)
+		text_append(right, size, "asking perf...");
 	else
 		text_append(right, size, "%zu found in %zu events", browser->rows.count, browser->events_searched);
 }
@@ -242,7 +244,7 @@ const struct key_group event_choice_keys = { "On an event of the catalog", "even
 static const struct key_group search_keys = { "While searching the catalog", "events", .actions = search_actions };
 
 static const struct menu menu = {
-	{ "EVENT", "SOURCE", "HERE", "DESCRIPTION" }, { 34, 10, 4 }, count_events, event_line, caption, pane, NULL
+	{ "EVENT", "SOURCE", "HERE", "DESCRIPTION" }, { 34, 11, 4 }, count_events, event_line, caption, pane, NULL
 };
 
 const struct view_type events_view = {

@@ -9,7 +9,7 @@ RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
 SANITIZED = obj/sanitized
 SANITIZE = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-quick check-pmu check-python check-threads check-programs bench soak workloads sanitized lint format man
+.PHONY: check check-quick check-pmu check-names check-python check-threads check-programs bench soak workloads sanitized lint format man
 
 obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -41,6 +41,10 @@ check-quick: pfmtop $(UNITS) workloads
 
 check-pmu: check-programs workloads sanitized
 	$(RUN_SUITES) test_guest
+
+# The code of every name that perf lists against perf's own, on each model of the x86 guest.
+check-names: pfmtop $(DRIVERS) workloads
+	$(PYTHON) -B $(srcdir)/tests/e2e/names_vs_perf.py -v $(ONLY:%=-k %)
 
 # The tests of Python on conda-forge's builds, which micromamba fetches into conda/, and against py-spy.
 check-python: pfmtop

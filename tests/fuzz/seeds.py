@@ -22,6 +22,15 @@ def events():
             "{a}" + "x" * 900]
 
 
+def event_lists():
+    return ["cache:\n  a.b\n       [A [b]\n        three. Unit: uncore_cha]\n        uncore_cha_0/event=1,umask=2/\n"
+            "  c\n       [\x1b]\n        default_core/event=0xb7,period=9,\n        offcore_rsp=0x3f00000001/\n",
+            "perf_event_attr:\n  type  4\n  config  0x1b7\n  { bp_addr, config1 }  0x3f00000001\n---\n",
+            '{"Events": [{"EventName": "A.B", "EventCode": "0xB7, 0xBB", "UMaskExt": 3, "MSRIndex": "0x1a6", '
+            '"MSRValue": "0x1", "Unit": "a,b", "Filter": "Filter1", "FILTER_VALUE": "4", "Invert": true}]}',
+            '[{"EventName": "INST_RETIRED.ANY", "Counter": "Fixed"}, {"ArchStdEvent": "inst_retired.any"}, 1]']
+
+
 def formula():
     return ["ipc as IPC=instructions / cycles", "x=-(1.5e3 + cs) * {msr/tsc/} - 2 / interval", "x=1e308 * 10 / 0",
             "x=min(a, max(b, 0x10, .5), 4k-x) / (a:u - a)", "x=sqrt(2)", "x={ a", "x=" + "(" * 250 + "1" + ")" * 250,
@@ -173,7 +182,7 @@ def replay():
 
 
 TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, jitdump, go_table,
-                                                  hotspot, python, records, replay, names, debug_data)}
+                                                  hotspot, python, records, replay, names, debug_data, event_lists)}
 
 
 def prepare(target: str, folder: Path) -> list[Path]:

@@ -10,7 +10,7 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/perf/diagnosis.h"
-#include "src/perf/perf.h"
+#include "src/perf/slots.h"
 
 static const uint64_t shortest_slice_ns = 100 * NS_PER_US;
 
@@ -35,6 +35,11 @@ static bool make_countable(struct event *event, struct call_request *request)
 	return event->via_perf;
 }
 
+static bool is_on_hybrid_cpu(const struct event *event)
+{
+	return event->part_count > 1 || event->misses_some_cores || event->other_cores;
+}
+
 /*
  * Adds a hardware event to the probes' group, if the PMU can always count it there. That rules out a hybrid CPU, where
  * a group is off while the thread runs on another type of core, and the probes would be off with it.
@@ -43,9 +48,11 @@ static bool joins_group(const struct event *event, struct perf_event_attr *membe
 {
 	if (!event->uses_core_counter)
 		return true;
+	if (is_on_hybrid_cpu(event) || slots_must_lead(event->parts[0].code))
+		return false;
 	members[*count] = perf_attributes(event->parts[0].code, event->scope);
 	members[*count].pinned = 0;
-	bool fits = event->part_count == 1 && !event->misses_some_cores && perf_group_fits(members, *count + 1);
+	bool fits = perf_group_fits(members, *count + 1);
 
 	*count += fits;
 	return fits;
@@ -109,9 +116,12 @@ static const char *why_left_out(const struct event *event)
 		return "it is read from /proc, only once an interval; show it for whole threads instead";
 	if (!event->uses_core_counter)
 		return "that takes the kernel's mode; run as root or with CAP_PERFMON";
-	if (event->part_count > 1 || event->misses_some_cores)
+	if (is_on_hybrid_cpu(event))
 		return "on a CPU with several types of core, the probes would be off on all types but one; count "
 		       "hardware events for whole threads instead";
+	if (slots_must_lead(event->parts[0].code))
+		return "the event slots must lead their group, which the probes rule out; pfmtop calls -S topdown uses "
+		       "other events";
 	return "each needs a counter of its own, and there are too few; name fewer hardware events with -e";
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/perf/perf.h"
+#include "src/perf/slots.h"
 
 /* Whether one PMU can count its parts of the members at once. On a hybrid CPU each PMU has a group of its own. */
 static bool fits_on(const char *pmu, struct event *const *members, size_t count)
@@ -10,10 +10,17 @@ static bool fits_on(const char *pmu, struct event *const *members, size_t count)
 	struct perf_event_attr attributes[EVENT_LIMIT];
 	size_t used = 0;
 
-	for (size_t i = 0; i < count; i++)
-		for (unsigned part = 0; part < members[i]->part_count; part++)
-			if (strcmp(members[i]->parts[part].pmu, pmu) == 0)
-				attributes[used++] = perf_attributes(members[i]->parts[part].code, members[i]->scope);
+	for (size_t i = 0; i < count; i++) {
+		for (const struct event_part *part = members[i]->parts;
+		     part < members[i]->parts + members[i]->part_count; part++) {
+			if (strcmp(part->pmu, pmu) != 0)
+				continue;
+			size_t place = slots_is_leader(part->code) ? 0 : used;
+
+			memmove(attributes + place + 1, attributes + place, (used++ - place) * sizeof *attributes);
+			attributes[place] = perf_attributes(part->code, members[i]->scope);
+		}
+	}
 	return used < 2 || perf_group_fits(attributes, used);
 }
 

@@ -70,17 +70,29 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 	return formula_evaluate(&metric->formula, operands, seconds);
 }
 
-struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
-                              struct count seconds)
+static struct count evaluate_by_ids(const struct metric *metric, const unsigned *ids, const struct event_list *events,
+                                    const struct count *counts, struct count seconds)
 {
 	struct count operands[EVENT_LIMIT];
 
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		int position = event_list_find(events, metric->event_ids[i]);
+		int position = event_list_find(events, ids[i]);
 
 		operands[i] = position < 0 ? count_unknown(VALUE_NOT_COUNTED, 0) : counts[position];
 	}
 	return formula_evaluate(&metric->formula, operands, seconds);
+}
+
+struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
+                              struct count seconds)
+{
+	return evaluate_by_ids(metric, metric->event_ids, events, counts, seconds);
+}
+
+struct count metric_of_grouped_counts(const struct metric *metric, const struct event_list *events,
+                                      const struct count *counts)
+{
+	return evaluate_by_ids(metric, metric->grouped_ids, events, counts, (struct count){ 0 });
 }
 
 const struct event *metric_operand(const struct metric *metric, const struct event_list *events, size_t position)
@@ -94,6 +106,13 @@ bool metric_applies(const struct metric *metric, const struct event_list *events
 		if (event_list_find(events, metric->event_ids[i]) < 0)
 			return false;
 	return true;
+}
+
+enum share metric_share(const struct metric *metric)
+{
+	return metric->formula.operand_count && shares_is_input(metric->formula.operands[0].name)
+	               ? shares_find(metric->name)
+	               : SHARE_NONE;
 }
 
 bool metric_uses(const struct metric *metric, unsigned event_id)

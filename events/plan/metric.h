@@ -6,6 +6,7 @@
 
 #include "events/parse/formula.h"
 #include "events/sets/spec.h"
+#include "events/topdown/shares.h"
 #include "src/model/snapshot.h"
 
 struct metric {
@@ -28,8 +29,13 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 /* The value for one call or slice. `counts` has an entry for each event of the list. */
 struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
                               struct count seconds);
+/* Likewise for a stretch of a thread's time, from the events that were counted at the same times. */
+struct count metric_of_grouped_counts(const struct metric *metric, const struct event_list *events,
+                                      const struct count *counts);
 /* The event of the operand at this position of the formula. The list must have it. */
 const struct event *metric_operand(const struct metric *metric, const struct event_list *events, size_t position);
 /* Whether the list has all the events that the metric needs. */
 bool metric_applies(const struct metric *metric, const struct event_list *events);
+/* The top-down share that the metric is; or SHARE_NONE. */
+enum share metric_share(const struct metric *metric);
 bool metric_uses(const struct metric *metric, unsigned event_id);

@@ -23,7 +23,7 @@ static void list_name(char names[NAMES_SIZE], const char *name)
 {
 	char clean[NAMES_SIZE];
 
-	text_copy_clean(clean, sizeof clean, name);
+	text_copy_clean(clean, sizeof clean, shares_is_input(name) ? "the top-down events" : name);
 	char *list = alloc_format(", %s, ", names);
 	char *entry = alloc_format(", %s, ", clean);
 

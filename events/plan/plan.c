@@ -6,11 +6,13 @@
 #include <string.h>
 
 #include "events/parse/encode.h"
-#include "events/plan/grouping.h"
 #include "events/plan/hybrid_metrics.h"
 #include "events/plan/omissions.h"
+#include "events/plan/plan_groups.h"
+#include "events/plan/topdown_plan.h"
 #include "events/plan/wildcards.h"
 #include "events/sets/metric_expansion.h"
+#include "events/sets/topdown_set.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -24,6 +26,8 @@ struct planner {
 	struct plan *plan;
 	struct event_list *list;
 	struct vector omissions;
+	const struct set *set; /* The chosen set, or `topdown` in its place; or NULL. */
+	struct set topdown; /* Its formulas depend on what the plan is for. Empty unless it is wanted. */
 	struct vector set_events; /* The specs of the chosen set, with its patterns expanded. */
 	struct widest_pattern widest;
 	bool adds_defaults; /* The events being added now were not named by the user. */
@@ -39,7 +43,7 @@ static struct event *find_event(struct event_list *list, const char *name, int (
 
 static const struct vector *events_of(const struct planner *planner, const struct set *set)
 {
-	return set == planner->plan->choice.set ? &planner->set_events : &set->events;
+	return set == planner->set ? &planner->set_events : &set->events;
 }
 
 /* A pattern with many matches is the likely cause of any lack of room. Returns false. */
@@ -120,7 +124,7 @@ static bool is_dropped(const struct planner *planner, const struct set *set, con
 
 static bool is_default_set(const struct planner *planner, const struct set *set)
 {
-	return set == planner->plan->choice.set && planner->plan->choice.set_need != SPEC_REQUIRED;
+	return set == planner->set ? planner->plan->choice.set_need != SPEC_REQUIRED : set == &planner->topdown;
 }
 
 static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
@@ -187,7 +191,7 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 		if (err->status == STATUS_USAGE && !planner->resolver->recorded)
 			suggest_for_operand(planner, operand->name, err);
 		err->column = spec->origin.indent + operand->column;
-		return omit_or_fail(planner, spec, operand->name, err);
+		return omit_or_fail(planner, spec, set == &planner->topdown ? spec->name : operand->name, err);
 	}
 	if (hybrid_metrics_check_metric(planner->list, metric, err))
 		return true;
@@ -227,15 +231,18 @@ static bool is_event(const void *context, const char *name)
 	const struct resolver *resolver = context;
 	struct error ignored;
 
-	return resolver->recorded ? replay_plan_resolve(resolver->recorded, name, &(struct event){ 0 }, &ignored)
-	                          : encode_event(&resolver->pmus, name, &(struct encoding){ 0 }, &ignored);
+	if (resolver->recorded)
+		return replay_plan_resolve(resolver->recorded, name, &(struct event){ 0 }, &ignored);
+	return shares_is_input(name) || encode_event(&resolver->pmus, name, &(struct encoding){ 0 }, &ignored);
 }
 
 static bool read_formula(struct planner *planner, const struct set *set, const struct spec *spec, struct metric *metric,
                          struct error *err)
 {
-	struct metric_expansion expansion = { &planner->plan->choice, is_event, planner->resolver };
+	struct choice choice = planner->plan->choice;
+	struct metric_expansion expansion = { &choice, is_event, planner->resolver };
 
+	choice.set = planner->set;
 	if (metric_expansion_parse(&expansion, spec, &metric->formula, metric->text, err))
 		return bind_operands(planner, set, spec, metric, err);
 	*metric->name = '\0';
@@ -310,75 +317,10 @@ static void add_ipc(struct planner *planner)
 		add_metric(planner, &plan->choice.own, &spec, &ignored);
 }
 
-static void join_braced(struct planner *planner, const struct set *set)
-{
-	VECTOR_EACH (const struct spec, first, events_of(planner, set)) {
-		unsigned ids[EVENT_LIMIT];
-		size_t count = 0;
-
-		if (!spec_leads_group(events_of(planner, set), first))
-			continue;
-		VECTOR_EACH (const struct spec, spec, events_of(planner, set)) {
-			const struct event *event = find_event(planner->list, spec->name, strcmp);
-
-			if (event && spec->group == first->group)
-				ids[count++] = event->id;
-		}
-		if (!grouping_join(planner->list, ids, count))
-			vector_push(
-				&planner->plan->notices,
-				alloc_format(
-					"the group {%s,...} is split, because the PMU cannot count its events at once; "
-					"make it smaller",
-					first->name));
-	}
-}
-
-/* A level's peak is kept in a hidden copy of its event. */
-static bool add_peaks(struct event_list *list, struct copy_id_source id_source, struct error *err)
-{
-	for (size_t i = 0; i < event_list_originals(list); i++) {
-		struct event peak = list->events[i];
-
-		peak.copy_of = peak.id;
-		if (figure_is_level(peak.figure) && !grouping_add_copy(list, id_source, peak))
-			return error_usage(
-				err, "%s takes the place of two events, which makes more than %d; leave an event out",
-				peak.name, EVENT_LIMIT);
-	}
-	return true;
-}
-
-/* Groups in braces get the counters first, and then the metrics do, in their order. */
 static bool form_groups(struct planner *planner, struct error *err)
 {
-	struct plan *plan = planner->plan;
-	struct copy_id_source id_source = { planner->previous, &planner->resolver->last_id };
-
-	join_braced(planner, &plan->choice.own);
-	if (plan->choice.set)
-		join_braced(planner, plan->choice.set);
-	VECTOR_EACH (struct metric, metric, &plan->metrics) {
-		memcpy(metric->grouped_ids, metric->event_ids, sizeof metric->grouped_ids);
-		if (!hybrid_metrics_narrow_metric(planner->list, id_source, metric))
-			return error_usage(
-				err, "%s needs copies of its events, which makes more than %d; leave an event out",
-				metric->name, EVENT_LIMIT);
-		if (hybrid_metrics_mixes_as_written(planner->list, metric))
-			vector_push(&plan->notices,
-			            alloc_format("%s sets one type of core's counts against those of all types, as its "
-			                         "formula says; for one type's ratio, name its PMU in each event",
-			                         metric->name));
-		if (!grouping_join_or_copy(planner->list, id_source, metric->grouped_ids,
-		                           metric->formula.operand_count))
-			vector_push(
-				&plan->notices,
-				alloc_format("the events of %s take turns on the counters, so it is a rough estimate; "
-			                     "use fewer events",
-			                     metric->name));
-	}
-	hybrid_metrics_add_reference_counters(planner->list, id_source, planner->resolver);
-	return add_peaks(planner->list, id_source, err) || blame_pattern(planner, err);
+	return plan_groups_form(planner->plan, &planner->set_events, planner->previous, planner->resolver, err) ||
+	       (err->status == STATUS_USAGE && blame_pattern(planner, err));
 }
 
 /*
@@ -429,13 +371,27 @@ static void expand_patterns(struct planner *planner)
 	choice->own.events = own;
 }
 
+/* Top-down shares that nobody has asked for are left out in silence where the CPU lacks them. */
+static void choose_set(struct planner *planner)
+{
+	const struct choice *choice = &planner->plan->choice;
+	bool is_topdown = topdown_set_is(choice->set);
+	struct error why;
+
+	planner->set = is_topdown ? &planner->topdown : choice->set;
+	if ((is_topdown || choice->adds_topdown) &&
+	    !topdown_plan_make_set(planner->resolver, &planner->topdown, &why) && is_topdown)
+		omissions_add(&planner->omissions, "top-down", why.message);
+}
+
 static bool fill_plan(struct planner *planner, struct error *err)
 {
 	const struct choice *choice = &planner->plan->choice;
-	const struct set *set = choice->set;
+	const struct set *set = planner->set;
 
 	if ((set && !add_events(planner, set, EVENT_OF_SET, err)) ||
 	    !add_events(planner, &choice->own, EVENT_ASKED_FOR, err) || (set && !add_metrics(planner, set, err)) ||
+	    (set != &planner->topdown && !add_metrics(planner, &planner->topdown, err)) ||
 	    !add_metrics(planner, &choice->own, err))
 		return false;
 	if (set && choice->set_need == SPEC_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
@@ -446,14 +402,15 @@ static bool fill_plan(struct planner *planner, struct error *err)
 	return (planner->resolver->recorded || form_groups(planner, err)) && check_names(planner, err);
 }
 
-struct plan *plan_make(struct resolver *resolver, const struct choice *choice, const struct plan *previous,
-                       struct error *err)
+static struct plan *make_plan(struct resolver *resolver, const struct choice *choice, const struct plan *previous,
+                              struct error *err)
 {
 	struct plan *plan = alloc_zeroed(1, sizeof *plan);
 	struct planner planner = { resolver, previous ? previous->events : NULL, plan, .list = event_list_create() };
 
 	choice_copy(&plan->choice, choice);
 	plan->events = planner.list;
+	choose_set(&planner);
 	expand_patterns(&planner);
 	bool made = fill_plan(&planner, err);
 
@@ -463,15 +420,30 @@ struct plan *plan_make(struct resolver *resolver, const struct choice *choice, c
 	}
 	vector_free_items(&planner.omissions);
 	vector_free_items(&planner.set_events);
+	set_free(&planner.topdown);
 	if (!made) {
 		plan_free(plan);
 		return NULL;
 	}
+	resolver->counts_topdown = false;
+	VECTOR_EACH (const struct metric, metric, &plan->metrics)
+		resolver->counts_topdown |= metric_share(metric) != SHARE_NONE;
 	if (previous && event_list_equals(previous->events, plan->events)) {
 		event_list_release(plan->events);
 		plan->events = event_list_retain(previous->events);
 	}
 	return plan;
+}
+
+struct plan *plan_make(struct resolver *resolver, const struct choice *choice, const struct plan *previous,
+                       struct error *err)
+{
+	struct plan *plan = make_plan(resolver, choice, previous, err);
+	struct choice without_topdown = *choice;
+
+	/* Shares that nobody has asked for must not use up the room for what the user has. */
+	without_topdown.adds_topdown = false;
+	return plan || !choice->adds_topdown ? plan : make_plan(resolver, &without_topdown, previous, err);
 }
 
 void plan_free(struct plan *plan)
@@ -487,9 +459,11 @@ void plan_free(struct plan *plan)
 
 bool plan_try_set(struct resolver *resolver, const struct set *set, struct error *why)
 {
+	bool counts_topdown = resolver->counts_topdown;
 	struct plan *plan = plan_make(resolver, &(struct choice){ .set = set, .set_need = SPEC_REQUIRED }, NULL, why);
 	bool works = plan != NULL;
 
+	resolver->counts_topdown = counts_topdown;
 	plan_free(plan);
 	return works;
 }

@@ -43,6 +43,17 @@ static const struct metric_definition *find_definition(const struct recorded_eve
 	return latest;
 }
 
+struct spec replay_plan_spec(const struct metric_definition *definition)
+{
+	struct spec spec = { .origin.need = SPEC_OPTIONAL };
+
+	text_copy_clean(spec.name, METRIC_NAME_SIZE, definition->name);
+	text_copy_clean(spec.title, sizeof spec.title, definition->title);
+	text_copy_clean(spec.help, sizeof spec.help, definition->help);
+	text_copy_clean(spec.formula, sizeof spec.formula, definition->formula);
+	return spec;
+}
+
 void replay_plan_choose(const struct recorded_events *recorded, size_t other_metrics, struct choice *choice)
 {
 	VECTOR_EACH (const struct event, event, recorded->events) {
@@ -53,12 +64,8 @@ void replay_plan_choose(const struct recorded_events *recorded, size_t other_met
 			spec_add_copy(&choice->own.events, &spec);
 	}
 	VECTOR_EACH (const struct metric_definition, definition, recorded->definitions) {
-		struct spec spec = { .origin.need = SPEC_OPTIONAL };
+		struct spec spec = replay_plan_spec(definition);
 
-		text_copy_clean(spec.name, METRIC_NAME_SIZE, definition->name);
-		text_copy_clean(spec.title, sizeof spec.title, definition->title);
-		text_copy_clean(spec.help, sizeof spec.help, definition->help);
-		text_copy_clean(spec.formula, sizeof spec.formula, definition->formula);
 		spec_add_copy(&choice->own.metrics, &spec);
 		if (choice->own.metrics.count + other_metrics > METRIC_LIMIT)
 			spec_remove(&choice->own.metrics, ((const struct spec *)choice->own.metrics.items[0])->name);

@@ -24,4 +24,6 @@ void replay_plan_choose(const struct recorded_events *recorded, size_t other_met
  */
 bool replay_plan_group(const struct recorded_events *recorded, struct metric *metric);
 
+/* A recorded metric, as one to show if its events are there. */
+struct spec replay_plan_spec(const struct metric_definition *definition);
 struct metric_definition metric_to_definition(const struct metric *metric);

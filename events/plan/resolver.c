@@ -11,6 +11,7 @@
 #include "events/parse/generic.h"
 #include "events/parse/uncore.h"
 #include "events/plan/core_pmus.h"
+#include "events/plan/topdown_plan.h"
 #include "events/plan/wildcards.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -22,7 +23,7 @@
 #include "src/os/task_acct.h"
 #include "src/os/tracepoints.h"
 #include "src/perf/diagnosis.h"
-#include "src/perf/perf.h"
+#include "src/perf/slots.h"
 
 static void try_named_tasks(struct resolver *resolver, const struct target *target)
 {
@@ -97,10 +98,13 @@ struct trial_setup {
 	const struct target *target;
 	enum event_scope scope;
 	bool guest_was_given;
+	bool is_of_core;
 };
 
 static int try_at(struct event_part *part, const struct trial_setup *setup, struct perf_place place)
 {
+	if (setup->is_of_core && slots_must_lead(part->code))
+		return slots_try_member(part->code, setup->scope, place);
 	return setup->guest_was_given ? perf_try(part->code, setup->scope, place)
 	                              : perf_try_or_exclude_guest(&part->code, setup->scope, place);
 }
@@ -190,7 +194,8 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 
 	if (narrow && kernel_only)
 		return diagnosis_no_kernel_mode(why);
-	struct trial_setup setup = { resolver->target, narrow ? SCOPE_USER : event->scope, encoding->guest_was_given };
+	struct trial_setup setup = { resolver->target, narrow ? SCOPE_USER : event->scope, encoding->guest_was_given,
+		                     event->uses_core_counter };
 
 	if (*encoding->boxes)
 		return narrow ? diagnosis_no_kernel_mode(why) : try_boxes(resolver, encoding, &setup, event, why);
@@ -265,8 +270,11 @@ static bool use_figure(const struct resolver *resolver, enum figure_id figure, e
 /* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */
 static bool may_be_filtered(const struct event *event, const struct generic_event *generic)
 {
+	struct event_code code = event->parts[0].code;
+
 	return event->via_perf && event->uses_core_counter && !(generic && generic->always_advances) &&
-	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
+	       cpu_model_identify().may_be_virtual &&
+	       !perf_sees_work(slots_must_lead(code) ? slots_leader_of(code) : code);
 }
 
 static bool place_breakpoint(struct resolver *resolver, struct encoding *encoding, struct error *why)
@@ -285,13 +293,68 @@ static bool place_breakpoint(struct resolver *resolver, struct encoding *encodin
 	return true;
 }
 
+static bool resolve_encoding(struct resolver *resolver, const char *name, const struct encoding *encoding,
+                             enum resolve_purpose purpose, struct event *event, struct error *err)
+{
+	const struct generic_event *generic = generic_find(encoding->code);
+
+	*event = (struct event){ .is_clock = generic && generic->is_clock,
+		                 .scale = encoding->scale,
+		                 .scope = encoding->scope,
+		                 .asked_scope = encoding->scope,
+		                 .code = encoding->code,
+		                 .uses_core_counter = core_pmus_can_count(encoding) };
+	text_copy_clean(event->name, sizeof event->name, name);
+	text_copy_clean(event->title, sizeof event->title, encoding->title);
+	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding->unit ? "ns" : encoding->unit);
+	text_copy_clean(event->description, sizeof event->description, encoding->description);
+	if (purpose == RESOLVE_SAMPLED && !encoding->figure) {
+		event->via_perf = true;
+		return try_perf(resolver, encoding, event, err);
+	}
+	if (encoding->figure ? !use_figure(resolver, encoding->figure, purpose, event, err)
+	                     : !choose_source(resolver, encoding, purpose, event, err))
+		return false;
+	if (purpose != RESOLVE_TRIAL && may_be_filtered(event, generic))
+		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));
+	event->id = purpose == RESOLVE_TRIAL ? 0 : ++resolver->last_id;
+	return true;
+}
+
+/* Only a sampled event has several encodings, each of which gives it one part. */
+static bool resolve_topdown(struct resolver *resolver, const char *name, const struct topdown_encodings *encodings,
+                            enum resolve_purpose purpose, struct event *event, struct error *err)
+{
+	if (!resolve_encoding(resolver, name, &encodings->items[0], purpose, event, err))
+		return false;
+	for (size_t i = 1; i < encodings->count; i++) {
+		struct event other;
+
+		if (!resolve_encoding(resolver, name, &encodings->items[i], purpose, &other, err))
+			return false;
+		event->parts[event->part_count++] = other.parts[0];
+		event->missing_cores &= other.missing_cores;
+	}
+	if (encodings->is_of_one_core_type) {
+		event->other_cores = event->missing_cores;
+		event->missing_cores = 0;
+	}
+	event->misses_some_cores = event->missing_cores != 0;
+	return true;
+}
+
 static bool resolve_name(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
                          struct error *err)
 {
+	struct topdown_encodings of_topdown;
 	struct encoding encoding;
 
 	if (resolver->recorded)
 		return replay_plan_resolve(resolver->recorded, name, event, err);
+	enum encode_result result = topdown_plan_encode(resolver, name, purpose, &of_topdown, err);
+
+	if (result != ENCODE_UNKNOWN)
+		return result == ENCODE_DONE && resolve_topdown(resolver, name, &of_topdown, purpose, event, err);
 	if (!encode_any_event(&resolver->vendor, name,
 	                      purpose == RESOLVE_TRIAL ? ENCODE_FOR_TRIAL : ENCODE_FOR_COUNTING, &encoding, err)) {
 		if (purpose != RESOLVE_TRIAL && encoding.is_misspelt)
@@ -300,31 +363,8 @@ static bool resolve_name(struct resolver *resolver, const char *name, enum resol
 	}
 	if (*encoding.doubt && purpose != RESOLVE_TRIAL && !text_is_listed(&resolver->notices, encoding.doubt))
 		vector_push(&resolver->notices, alloc_string(encoding.doubt));
-	if (*encoding.watched_name && !place_breakpoint(resolver, &encoding, err))
-		return false;
-	const struct generic_event *generic = generic_find(encoding.code);
-
-	*event = (struct event){ .is_clock = generic && generic->is_clock,
-		                 .scale = encoding.scale,
-		                 .scope = encoding.scope,
-		                 .asked_scope = encoding.scope,
-		                 .code = encoding.code,
-		                 .uses_core_counter = core_pmus_can_count(&encoding) };
-	text_copy_clean(event->name, sizeof event->name, name);
-	text_copy_clean(event->title, sizeof event->title, encoding.title);
-	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
-	text_copy_clean(event->description, sizeof event->description, encoding.description);
-	if (purpose == RESOLVE_SAMPLED && !encoding.figure) {
-		event->via_perf = true;
-		return try_perf(resolver, &encoding, event, err);
-	}
-	if (encoding.figure ? !use_figure(resolver, encoding.figure, purpose, event, err)
-	                    : !choose_source(resolver, &encoding, purpose, event, err))
-		return false;
-	if (purpose != RESOLVE_TRIAL && may_be_filtered(event, generic))
-		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));
-	event->id = purpose == RESOLVE_TRIAL ? 0 : ++resolver->last_id;
-	return true;
+	return (!*encoding.watched_name || place_breakpoint(resolver, &encoding, err)) &&
+	       resolve_encoding(resolver, name, &encoding, purpose, event, err);
 }
 
 bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,

@@ -15,6 +15,8 @@ struct resolver {
 	bool kernel_mode; /* Counters may count in kernel mode too. */
 	bool may_count_all; /* The target is a command or named tasks, and counters open on all of them. */
 	bool tracepoints_open;
+	bool counts_calls; /* For the caller to set if the events are chosen for single calls or slices. */
+	bool counts_topdown; /* The latest plan does, and so may need every counter of the core. */
 	pid_t command_pid; /* For the caller to set once the target's command has been started. */
 	bool fixes_addresses; /* An event's address holds only if the command is started with addresses that are not
 	                         random. */

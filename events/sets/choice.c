@@ -8,7 +8,9 @@
 
 void choice_copy(struct choice *copy, const struct choice *original)
 {
-	*copy = (struct choice){ .set = original->set, .set_need = original->set_need };
+	*copy = (struct choice){ .set = original->set,
+		                 .set_need = original->set_need,
+		                 .adds_topdown = original->adds_topdown };
 	VECTOR_EACH (const char, name, &original->dropped)
 		vector_push(&copy->dropped, alloc_string(name));
 	choice_add_own(copy, original);
@@ -59,6 +61,7 @@ void choice_use_set(struct choice *choice, const struct set *set)
 				metric_expansion_inline(choice, metric);
 	choice->set = set;
 	choice->set_need = SPEC_REQUIRED;
+	choice->adds_topdown = false;
 	vector_free_items(&choice->dropped);
 }
 

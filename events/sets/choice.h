@@ -11,6 +11,7 @@ struct choice {
 	const struct set *set; /* Or NULL. */
 	/* SPEC_REQUIRED if the user named the set. It is then an error if nothing in the set can be counted. */
 	enum spec_need set_need;
+	bool adds_topdown; /* The top-down shares are added to the set, as defaults, if the CPU has them. */
 	struct vector dropped; /* Owned names. */
 	struct set own;
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "events/sets/condition.h"
+#include "events/sets/topdown_set.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/os/sysfs.h"
@@ -211,11 +212,16 @@ static bool visit_built_in(void *context, const struct inifile_line *line, struc
 bool set_add_built_in(struct vector *sets, struct error *err)
 {
 	struct built_in_reader reader = { .sets = sets };
+	struct method method;
 	bool added = true;
 
 	sysfs_list_pmus(&reader.pmus);
 	for (size_t i = 0; added && i < COUNT_OF(built_in); i++)
 		added = inifile_parse(built_in[i].text, built_in[i].file, visit_built_in, &reader, err);
+	bool has_method = method_choose(&method, method_this_machine(&reader.pmus), &(struct error){ 0 });
+
+	if (added)
+		topdown_set_fill(find(sets, TOPDOWN_SET), has_method ? &method : NULL);
 	vector_free_items(&reader.pmus);
 	return added;
 }

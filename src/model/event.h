@@ -71,6 +71,11 @@ struct event {
 	bool misses_some_cores; /* Some type of core lacks it, so a thread's count may be a lower bound. */
 	unsigned missing_cores; /* The types of core that lack it, as bits of `core`. Not kept in recordings. */
 	/*
+	 * If not 0, the event is by definition of one type of core, and so is 0 on these other types. Their events of
+	 * the same sort tell how long a thread ran there. Not kept in recordings.
+	 */
+	unsigned other_cores;
+	/*
 	 * NULL unless a hypervisor may keep the event's counter stopped. A count of 0 is then unknown until some
 	 * session has seen the event count and has set this flag. The resolver owns it.
 	 */

@@ -8,39 +8,17 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
-#include "src/base/u64.h"
 #include "src/os/fd_limit.h"
 #include "src/os/sysfs.h"
+#include "src/perf/counter_counts.h"
+#include "src/perf/slots.h"
 
 /* Twice the slowest tick, at which the kernel gives the next group its turn. */
 static const uint32_t turn_us = 20000;
 
-#define EACH_COUNTER(item, set)                                                                                        \
-	for (struct counter * (item) = (set)->items; (item) < (set)->items + (set)->count; (item)++)
-
-static bool is_leader(const struct counter *counter)
-{
-	return counter->fd == counter->leader_fd;
-}
-
-static bool is_on_cpu(const struct counters *counters)
-{
-	return counters->place.cpu >= 0;
-}
-
 static bool inherits_only_software(const struct counters *counters)
 {
 	return counters->inherit && !counters->inherits_all;
-}
-
-/* Passes over a counter that is leaving. */
-static struct counter *find(const struct counters *counters, unsigned event_id, unsigned part)
-{
-	EACH_COUNTER (counter, counters)
-		if (counter->event_id == event_id && counter->part == part && !counter->is_leaving)
-			return counter;
-	return NULL;
 }
 
 bool counters_hold(const struct counters *counters, unsigned event_id)
@@ -120,7 +98,7 @@ static int find_leader(const struct counters *counters, const struct event_list 
 	if (inherits_only_software(counters) || part->code.pinned)
 		return -1;
 	if (event->code.type == PERF_TYPE_SOFTWARE && !event->group)
-		return counters->items[0].is_started || is_on_cpu(counters) ? -1 : counters->items[0].fd;
+		return counters->items[0].is_started || counters_are_on_cpu(counters) ? -1 : counters->items[0].fd;
 	EACH_COUNTER (counter, counters) {
 		int position = event->group && !counter->is_started ? event_list_find(events, counter->event_id) : -1;
 		const struct event *other = position < 0 ? NULL : &events->events[position];
@@ -131,6 +109,41 @@ static int find_leader(const struct counters *counters, const struct event_list 
 	return -1;
 }
 
+/* Opens a part's counter, by itself if its group does not take it. False, with errno set, on a refusal. */
+static bool open_part(struct counters *counters, const struct event_list *events, const struct event *event,
+                      unsigned number, bool grouped)
+{
+	const struct event_part *part = part_of(event, number);
+	struct perf_event_attr attributes = perf_attributes(part->code, event->is_clock ? CLOCK_SCOPE : event->scope);
+	struct counter alone = { event->id,
+		                 number,
+		                 part->core,
+		                 .leader_fd = -1,
+		                 .is_pinned = part->code.pinned && event->uses_core_counter,
+		                 .is_of_one_core_type = event->other_cores != 0 };
+	struct counter member = alone;
+
+	if (grouped || (event->uses_core_counter && slots_must_lead(part->code)))
+		member.leader_fd = find_leader(counters, events, event, part);
+	return (member.leader_fd >= 0 && open_counter(counters, member, attributes)) ||
+	       open_counter(counters, alone, attributes);
+}
+
+/* Opens those of the event's counters that are missing, and updates `refusal` as open_missing() returns it. */
+static void open_event(struct counters *counters, const struct event_list *events, const struct event *event,
+                       bool grouped, int *refusal)
+{
+	for (unsigned i = 0; i < parts_to_open(event, inherits_only_software(counters)); i++) {
+		if (counters_find(counters, event->id, i) ||
+		    (counters_are_on_cpu(counters) && !sysfs_pmu_serves(part_of(event, i)->pmu, counters->place.cpu)) ||
+		    open_part(counters, events, event, i, grouped) || *refusal == EMFILE)
+			continue;
+		counters->failures.refusal = *refusal = errno;
+		counters->failures.refused_event = event->id;
+		counters->lacks_a_box |= event->boxes != NULL;
+	}
+}
+
 /*
  * Opens the counters that `events` lack, and leaves them disabled. Returns the last refusal, of which running out of
  * descriptors outweighs the others.
@@ -139,28 +152,11 @@ static int open_missing(struct counters *counters, const struct event_list *even
 {
 	int refusal = 0;
 
-	for (const struct event *event = events->events; event < events->events + events->count; event++) {
-		for (unsigned i = 0; i < parts_to_open(event, inherits_only_software(counters)); i++) {
-			const struct event_part *part = part_of(event, i);
-
-			if (find(counters, event->id, i) ||
-			    (is_on_cpu(counters) && !sysfs_pmu_serves(part->pmu, counters->place.cpu)))
-				continue;
-			struct perf_event_attr attributes =
-				perf_attributes(part->code, event->is_clock ? CLOCK_SCOPE : event->scope);
-			struct counter alone = { event->id, i, part->core, .leader_fd = -1,
-				                 .is_pinned = part->code.pinned && event->uses_core_counter };
-			struct counter member = alone;
-
-			member.leader_fd = grouped ? find_leader(counters, events, event, part) : -1;
-			if ((member.leader_fd >= 0 && open_counter(counters, member, attributes)) ||
-			    open_counter(counters, alone, attributes) || refusal == EMFILE)
-				continue;
-			counters->failures.refusal = refusal = errno;
-			counters->failures.refused_event = event->id;
-			counters->lacks_a_box |= event->boxes != NULL;
-		}
-	}
+	/* A group's first counter leads it, so Intel's slots go first. */
+	for (int of_slots = 1; of_slots >= 0; of_slots--)
+		for (const struct event *event = events->events; event < events->events + events->count; event++)
+			if (slots_event_has_part(event, slots_is_leader) == of_slots)
+				open_event(counters, events, event, grouped, &refusal);
 	return refusal;
 }
 
@@ -190,7 +186,7 @@ static void read_group(struct counters *counters, struct counter *leader)
 static void start_new(struct counters *counters)
 {
 	EACH_COUNTER (counter, counters) {
-		if (!counter->is_started && is_leader(counter) && !counters->at_exec)
+		if (!counter->is_started && counter_is_leader(counter) && !counters->at_exec)
 			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 		if (!counter->is_started && counter->is_pinned) {
 			read_group(counters, &counters->items[0]);
@@ -201,11 +197,6 @@ static void start_new(struct counters *counters)
 	counters->at_exec = false;
 }
 
-static struct counter_reading gain_of(const struct counter *counter)
-{
-	return count_between(counter->reported, counter->latest);
-}
-
 static bool has_clock(const struct counters *counters)
 {
 	return counters->count > 0 && counters->items[0].event_id == COUNTERS_CLOCK_ID;
@@ -214,7 +205,7 @@ static bool has_clock(const struct counters *counters)
 /* Any counter of a thread is enabled for just as long as the thread runs. */
 static uint64_t unreported_clock_ns(const struct counters *counters)
 {
-	struct counter_reading unreported = gain_of(&counters->items[0]);
+	struct counter_reading unreported = counter_gain(&counters->items[0]);
 
 	return has_clock(counters) ? unreported.count : unreported.enabled_ns;
 }
@@ -225,7 +216,7 @@ int counters_open_clock(struct counters *counters)
 
 	if (has_clock(counters))
 		return 0;
-	if (is_on_cpu(counters))
+	if (counters_are_on_cpu(counters))
 		attributes.config = PERF_COUNT_SW_CPU_CLOCK;
 	attributes.task = attributes.comm = attributes.watermark = counters->has_task_events;
 	attributes.wakeup_watermark = counters->has_task_events;
@@ -276,7 +267,7 @@ static void close_leaving(struct counters *counters)
 
 	EACH_COUNTER (counter, counters) {
 		struct counter *successor =
-			counter->is_leaving ? find(counters, counter->event_id, counter->part) : NULL;
+			counter->is_leaving ? counters_find(counters, counter->event_id, counter->part) : NULL;
 
 		/* Unsigned, so a baseline below zero adds to the next reading. */
 		if (successor)
@@ -297,11 +288,11 @@ static bool replace_leaving(struct counters *counters, const struct event_list *
 	int refusal = open_missing(counters, events, grouped);
 
 	EACH_COUNTER (counter, counters)
-		if (counter->is_leaving && is_leader(counter))
+		if (counter->is_leaving && counter_is_leader(counter))
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 	start_new(counters);
 	EACH_COUNTER (counter, counters)
-		if (counter->is_leaving && is_leader(counter))
+		if (counter->is_leaving && counter_is_leader(counter))
 			read_group(counters, counter);
 	close_leaving(counters);
 	if (refusal == EMFILE || refusal == ENOSPC) { /* The old ones have made room. */
@@ -324,7 +315,7 @@ bool counters_switch(struct counters *counters, const struct event_list *from, c
 /* Whether the counter leads others that have waited in vain for longer than all groups' turns take. */
 static bool leads_starved_group(const struct counters *counters, const struct counter *leader)
 {
-	if (!is_leader(leader) || leader->starved_us <= turn_us * counters->count)
+	if (!counter_is_leader(leader) || leader->starved_us <= turn_us * counters->count)
 		return false;
 	EACH_COUNTER (counter, counters)
 		if (counter != leader && counter->leader_fd == leader->fd)
@@ -355,114 +346,17 @@ void counters_split_starved_groups(struct counters *counters, const struct event
 	counters->failures.has_split = true;
 }
 
-/*
- * For how long a thread's pinned counter has stood still since the last reading. An evicted one cannot be read, but
- * only until its thread exits; then just its time shows what happened.
- */
-static uint64_t time_evicted(struct counters *counters, struct counter *counter, uint64_t clock_ns)
-{
-	uint64_t lead_ns = delta_u64(counter->latest.enabled_ns, counters->items[0].latest.enabled_ns);
-	uint64_t evicted_ns = delta_u64(counter->clock_lead_ns, lead_ns);
-
-	if (!counter->is_pinned || is_on_cpu(counters))
-		return 0;
-	counter->clock_lead_ns += evicted_ns;
-	/* Before Linux 6.2, the times of software and hardware counters drift apart a little at each switch. */
-	return evicted_ns > clock_ns / 100 ? evicted_ns : 0;
-}
-
-/* At most how long the thread has run on these types of core. While it does, one of its groups there is running. */
-static uint64_t time_on_cores(const struct counters *counters, unsigned cores)
-{
-	unsigned watched = 0;
-	uint64_t sum_ns = 0;
-
-	EACH_COUNTER (counter, counters) {
-		if (counter->core & cores && counter->was_read && is_leader(counter)) {
-			watched |= counter->core;
-			sum_ns += gain_of(counter).running_ns;
-		}
-	}
-	return cores && watched == cores ? sum_ns : UINT64_MAX;
-}
-
-static struct count add_up_parts(struct counters *counters, const struct event *event, uint64_t clock_ns)
-{
-	struct counter *held[EVENT_PART_LIMIT];
-	struct counter_reading parts[EVENT_PART_LIMIT];
-	uint64_t evicted_ns = 0;
-	size_t count = 0;
-
-	for (unsigned part = 0; part < event->part_count; part++) {
-		struct counter *counter = find(counters, event->id, part);
-
-		if (!counter)
-			continue;
-		if (counter->was_read) {
-			evicted_ns = max_u64(evicted_ns, time_evicted(counters, counter, clock_ns));
-			held[count] = counter;
-			parts[count++] = gain_of(counter);
-		}
-		if (counter->is_evicted || evicted_ns > clock_ns / 2) {
-			counters->failures.refused_event = event->id;
-			counters->failures.refusal = ENOSPC;
-		}
-	}
-	if (count == 0)
-		return counters_hold(counters, event->id) ? count_unknown(VALUE_NOT_COUNTED, clock_ns)
-		                                          : (struct count){ 0 };
-	bool may_scale = is_on_cpu(counters) ||
-	                 (count == event->part_count && !evicted_ns &&
-	                  (!event->misses_some_cores ||
-	                   count_missed_by_multiplexing(parts, count, time_on_cores(counters, event->missing_cores))));
-	struct count sum = count_from_parts(parts, count, may_scale);
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t starved_us = held[i]->starved_us + (uint64_t)sum.missed_ns / NS_PER_US;
-
-		held[i]->starved_us = sum.counted_ns > 0 || !may_scale ? 0 : (uint32_t)min_u64(starved_us, UINT32_MAX);
-	}
-	return evicted_ns ? count_add(sum, count_unknown(VALUE_NOT_COUNTED, evicted_ns)) : sum;
-}
-
-/* Each box is multiplexed, and so scaled, by itself. */
-static struct count add_up_boxes(const struct counters *counters, const struct event *event, uint64_t clock_ns)
-{
-	struct count missing = count_unknown(VALUE_NOT_COUNTED, clock_ns);
-	struct count sum = { 0 };
-
-	EACH_COUNTER (counter, counters) {
-		struct counter_reading gain = gain_of(counter);
-
-		if (counter->event_id == event->id)
-			sum = count_add(sum, counter->was_read ? count_from_parts(&gain, 1, true) : missing);
-	}
-	return counters->lacks_a_box && sum.state != VALUE_NONE ? count_add(sum, missing) : sum;
-}
-
-static struct count report(struct counters *counters, const struct event *event, uint64_t clock_ns)
-{
-	struct count sum =
-		event->boxes ? add_up_boxes(counters, event, clock_ns) : add_up_parts(counters, event, clock_ns);
-
-	if (event->has_counted && sum.number > 0)
-		atomic_store(event->has_counted, true);
-	if (event->has_counted && sum.counted_ns > 0 && !atomic_load(event->has_counted))
-		return count_unknown(VALUE_NOT_COUNTED, (uint64_t)(sum.counted_ns + sum.missed_ns));
-	return event->scale > 0 ? count_scale(sum, event->scale) : sum;
-}
-
 uint64_t counters_read(struct counters *counters, const struct event_list *events, struct count *counts)
 {
 	EACH_COUNTER (counter, counters)
 		counter->was_read = false;
 	EACH_COUNTER (counter, counters)
-		if (is_leader(counter))
+		if (counter_is_leader(counter))
 			read_group(counters, counter);
 	uint64_t clock_ns = unreported_clock_ns(counters);
 
 	for (size_t i = 0; i < events->count; i++)
-		counts[i] = count_add(counts[i], report(counters, &events->events[i], clock_ns));
+		counts[i] = count_add(counts[i], counter_counts_report(counters, &events->events[i], clock_ns));
 	EACH_COUNTER (counter, counters)
 		if (counter->was_read || counter == counters->items)
 			counter->reported = counter->latest;

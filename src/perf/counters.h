@@ -18,6 +18,7 @@ struct counter {
 	bool is_started, was_read;
 	bool is_leaving; /* The counter is to be closed, once any replacement for it is open. */
 	bool is_pinned, is_evicted; /* The kernel stops a pinned counter for good when it finds no room for it. */
+	bool is_of_one_core_type; /* Its event has `other_cores`. */
 	int fd, leader_fd;
 	uint32_t starved_us; /* For how long it has been enabled without getting onto the PMU. */
 	/*

@@ -38,7 +38,7 @@ static void choose_report_timing(struct setup *setup)
 			report_interval_ns * max_u64(1, timing->duration_ns / MOST_INTERVALS / report_interval_ns);
 }
 
-/* A report needs the figures of the usual set, whatever the config has chosen, and no hardware counter. */
+/* A report needs the figures of the usual set, whatever the config has chosen, but not its hardware events. */
 static void choose_report_events(const struct setup *setup, struct choice *choice, struct error *err)
 {
 	static const char *const unused[] = { "ipc", "cycles", "instructions", "cache-misses", "branch-misses" };
@@ -57,6 +57,8 @@ static bool plan_events(struct setup *setup, struct error *err)
 		choice_copy(&choice, usual);
 	else
 		choose_report_events(setup, &choice, err);
+	/* On the whole machine, the counters would slow every thread down for the sake of a few. */
+	choice.adds_topdown = target_is_named(&setup->options->target);
 	setup->default_choice = &choice;
 	/* Unlike rss, this does not grow while a database touches its shared buffers. */
 	bool is_planned = choice_add_events(&choice, figure_types[FIGURE_ANON].name, err) && setup_plan(setup, err);

@@ -41,6 +41,7 @@ struct screen *screen_state_create(const struct screen_setup *setup)
 	screen->findings = (struct finding_control){ &screen->waits, .sampling = &screen->sampling };
 	if (setup->finding_origin)
 		screen->findings.origin = *setup->finding_origin;
+	screen->findings.origin.settings = &screen->display.table;
 	screen->sampling.asked =
 		(struct sampling_order){ setup->sampling, setup->sampling.id ? SAMPLING_FOR_TARGET : SAMPLING_OFF };
 	if (setup->call_request)

@@ -55,6 +55,8 @@ static bool apply_spec(struct table_column *column)
 	snprintf(column->title, sizeof column->title, "%s", title);
 	if (event)
 		title_event(column);
+	if (metric && metric_share(metric) != SHARE_NONE)
+		column->unit = UNIT_PERCENT;
 	column->drop_order = event && is_shown_by_metric(event, column->options.metrics) ? DROP_ORDER_BESIDE_METRIC
 	                                                                                 : spec->drop_order;
 	column->width = column->options.audience == AUDIENCE_TEXT && spec->text_width ? spec->text_width : spec->width;
@@ -108,7 +110,8 @@ static void add_repeats(struct table_columns *columns, const struct column_spec 
 	for (size_t i = 0; i < event_list_originals(options.events); i++) {
 		const struct event *event = &options.events->events[i];
 
-		if (is_all || event->role == EVENT_ASKED_FOR || event->figure != FIGURE_CPU_NS)
+		if (is_all || event->role == EVENT_ASKED_FOR ||
+		    (event->figure != FIGURE_CPU_NS && !shares_is_input(event->name)))
 			add_column(columns, (struct table_column){ spec, options, .event = event });
 	}
 }

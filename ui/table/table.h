@@ -41,6 +41,7 @@ enum drawing {
 	DRAW_BAR, /* For a percentage. */
 	DRAW_TIME_BAR,
 	DRAW_HISTORY,
+	DRAW_BREAKDOWN, /* The top-down shares. */
 };
 
 enum member_type {
@@ -139,7 +140,7 @@ struct table_options {
 	enum count_mode mode;
 	const struct event_list *events;
 	const struct vector *metrics;
-	bool with_hidden; /* Include the metrics that lack their events, and task-clock, which CPU% already shows. */
+	bool with_hidden; /* Include the metrics that lack their events, and events that other columns stand for. */
 	const void *context; /* Of a type that the table defines. */
 };
 

@@ -235,8 +235,33 @@ COLUMN_READER(read_blocked, cell_if(is_under_process(row) || !is_for_programs(co
 static struct cell read_metric(const struct table_column *column, const void *row)
 {
 	const struct task_line *line = row;
+	struct cell cell =
+		cell_count(metric_value(column->metric, line->snapshot, line->process, line->row, period_of(column)));
+	enum share share = metric_share(column->metric);
 
-	return cell_count(metric_value(column->metric, line->snapshot, line->process, line->row, period_of(column)));
+	cell.is_high = share != SHARE_NONE && share_types[share].threshold > 0 &&
+	               cell.count.number >= share_types[share].threshold;
+	return cell;
+}
+
+struct breakdown task_columns_breakdown(const struct table_column *column, const struct task_line *line)
+{
+	return breakdown_of_row(column->options.metrics, line->snapshot, line->process, line->row, period_of(column));
+}
+
+COLUMN_READER(read_retiring, cell_count(task_columns_breakdown(column, row).percents[SHARE_RETIRING]));
+
+static bool keep_with_breakdown(struct table_column *column)
+{
+	return breakdown_applies(column->options.metrics, column->options.events);
+}
+
+/* On a narrow screen, top-down's level 2 gives way to the bar. */
+static bool rank_metric(struct table_column *column)
+{
+	if (metric_share(column->metric) != SHARE_NONE && metric_share(column->metric) >= SHARE_FIRST_OF_LEVEL_2)
+		column->drop_order = 2;
+	return true;
 }
 
 static struct cell rate_of(const struct table_column *column, const struct task_line *line, struct count gain)
@@ -407,7 +432,12 @@ static const struct column_spec specs[] = {
 	{ "tid", .read = read_no_tid, .variants = TASKS_PRINTED_TOTALS },
 	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },
 	{ "online", .read = read_online, .variants = CPUS_PRINTED, .csv_before = "cpu_pct" },
-	{ NULL, "", read_metric, .unit = UNIT_RATIO, .repeat = REPEAT_PER_METRIC, .width = 5, .text_width = 8 },
+	{ NULL, "RET/BAD/FE/BE", read_retiring,
+	  .help = "pipeline slots: retiring, bad speculation, front end, back end", .audiences = AUDIENCE_SCREEN,
+	  .variants = LISTED | CPUS_LISTED | GROUPS_LISTED, .adapt = keep_with_breakdown, .max_width = 25,
+	  .drawing = DRAW_BREAKDOWN },
+	{ NULL, "", read_metric, .unit = UNIT_RATIO, .repeat = REPEAT_PER_METRIC, .adapt = rank_metric, .width = 5,
+	  .text_width = 8 },
 	{ NULL, "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .variants = WITH_LEVELS,
 	  .adapt = keep_level, .width = 5 },
 	{ NULL, "", read_growth, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .variants = WITH_LEVELS,

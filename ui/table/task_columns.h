@@ -1,6 +1,7 @@
 /* The table of processes, threads, groups or CPUs: its rows are task lines, and it needs no context. */
 #pragma once
 
+#include "ui/table/breakdown.h"
 #include "ui/table/table.h"
 #include "ui/table/task_groups.h"
 
@@ -42,5 +43,7 @@ unsigned task_columns_of_grouping(enum group_by by);
 struct cell task_columns_label(const struct row *row, const char *name, enum count_mode mode);
 /* Whether the row sums exited processes, in a list that otherwise has single processes. */
 bool task_columns_is_folded(const struct row *row);
+/* The line's top-down shares, over the period that the column shows. Any of the table's columns will do. */
+struct breakdown task_columns_breakdown(const struct table_column *column, const struct task_line *line);
 /* Makes the column of names wide enough for this line. */
 void task_columns_widen_name(struct table_columns *columns, const struct task_line *line);

@@ -105,16 +105,49 @@ static const char *event_to_sample(const struct event *event)
 	return event->is_clock || figure_types[event->figure].name ? NULL : event->name;
 }
 
-void task_view_profile(struct view *view, int key)
+static void open_profile(struct view *view, const char *sampled)
 {
 	struct screen *screen = view->screen;
-	const struct event *event = view->selected.column ? view->selected.column->event : NULL;
-	const char *sampled =
-		event && source_link_can(&screen->link, SOURCE_CAN_SAMPLE) ? event_to_sample(event) : NULL;
 
 	view->cursor.is_pinned = true;
-	if (sampling_control_select(&screen->sampling, &screen->selected_task, sampled))
+	if (sampling_control_select(&screen->sampling, &screen->selected_task,
+	                            source_link_can(&screen->link, SOURCE_CAN_SAMPLE) ? sampled : NULL))
 		view_stack_reopen_tab(&screen->views, &profile_view);
+}
+
+static void profile_share(struct view *view, enum share share)
+{
+	open_profile(view, share_types[share].name);
+}
+
+static void profile_bottleneck(struct view *view, int key)
+{
+	const struct table_column *column = view->selected.column;
+	const struct plan *plan = view->screen->editor.plan;
+	struct breakdown breakdown = { 0 };
+
+	if (column && view->selected.line)
+		breakdown = task_columns_breakdown(column, view->selected.line);
+	if (breakdown_is_known(&breakdown))
+		profile_share(view, breakdown_bottleneck(&breakdown));
+	else if (breakdown_applies(&plan->metrics, plan->events))
+		messages_say(&view->screen->messages,
+		             "no top-down shares are known here; select a row that is running");
+	else
+		messages_say(&view->screen->messages, "that takes the top-down shares; choose the set topdown with s");
+}
+
+void task_view_profile(struct view *view, int key)
+{
+	const struct table_column *column = view->selected.column;
+
+	if (column && column->metric && metric_share(column->metric) != SHARE_NONE)
+		profile_share(view, metric_share(column->metric));
+	else if (column && column->spec->drawing == DRAW_BREAKDOWN &&
+	         source_link_can(&view->screen->link, SOURCE_CAN_SAMPLE))
+		profile_bottleneck(view, key);
+	else
+		open_profile(view, column && column->event ? event_to_sample(column->event) : NULL);
 }
 
 static void open_sets(struct view *view, int key)
@@ -243,6 +276,8 @@ static void ask_signal(struct view *view, int key)
 static const struct action actions[] = {
 	{ "waits", "w", NEEDS_NOTHING, "what the selection waits for, and because of whom", .run = waits_open },
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, on the column's event", .run = task_view_profile },
+	{ "bottleneck", "B", NEEDS_SAMPLING, "profile on the event of the top-down bottleneck",
+	  .run = profile_bottleneck },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
 	  .run = calls_ask_functions },
 	{ "system calls", "S", NEEDS_NOTHING, "count the selection's system calls by name", .run = syscalls_open },

@@ -5,6 +5,7 @@
 #include "src/base/text.h"
 #include "ui/screen/view_common/profile_page.h"
 #include "ui/screen/view_common/task_view.h"
+#include "ui/screen/widgets/breakdown_bar.h"
 #include "ui/screen/widgets/chart.h"
 #include "ui/screen/widgets/profile_rows.h"
 #include "ui/screen/widgets/task_rows.h"
@@ -26,6 +27,8 @@ struct detail_state {
 	struct task_line line;
 	struct table_columns columns; /* Each is a row of this view. */
 	struct vector prose; /* Owned lines, to draw above the figures. */
+	struct breakdown breakdown;
+	struct vector verdict; /* Owned lines on the breakdown, if the top-down shares are counted. */
 	struct area figures_area, functions_area;
 	int chart_height, label_width;
 	struct build_stamp stamp;
@@ -49,6 +52,7 @@ static void close_view(struct view *view)
 	view->screen->sampling.is_detail_open = false;
 	snapshot_release(state->opened.snapshot);
 	vector_free_items(&state->prose);
+	vector_free_items(&state->verdict);
 	hotspots_free(&state->functions);
 }
 
@@ -87,10 +91,40 @@ static void write_prose(const struct timeline *timeline, const struct task_line 
 	}
 }
 
+static bool shows_totals(const struct screen *screen, const struct task_line *line)
+{
+	return line->row->task.state == STATE_EXITED || screen->display.table.mode == MODE_TOTAL;
+}
+
+static void write_verdict(struct detail_state *state)
+{
+	const struct screen *screen = state->opened.view.screen;
+	struct table_column column =
+		table_column_in_mode(state->columns.items, shows_totals(screen, &state->line) ? MODE_TOTAL : MODE_RATE);
+	char text[512] = "";
+
+	vector_free_items(&state->verdict);
+	if (!breakdown_applies(column.options.metrics, column.options.events))
+		return;
+	state->breakdown = task_columns_breakdown(&column, &state->line);
+	if (!breakdown_is_known(&state->breakdown)) {
+		canvas_wrap("No top-down shares: it has not run, or was not counted.", COLS - 2, 0, &state->verdict);
+		return;
+	}
+	breakdown_tell(&state->breakdown, text, sizeof text);
+	bool can_sample = source_link_can(&screen->link, SOURCE_CAN_SAMPLE) && !timeline_is_past(&screen->timeline) &&
+	                  state->line.row->task.state != STATE_EXITED;
+
+	text_append(text, sizeof text, ".%s", can_sample ? " B shows where." : "");
+	canvas_wrap(text, COLS - 2, 0, &state->verdict);
+}
+
 static void share_out_body(struct detail_state *state, struct area body)
 {
-	/* After the prose come the time bar, an empty line and the titles. */
-	int above = (int)state->prose.count + (state->prose.count ? 3 : 1);
+	/* The prose and the verdict each have a bar. An empty line and the titles follow. */
+	int lines = (int)(state->prose.count + (state->prose.count > 0) + state->verdict.count +
+	                  (state->verdict.count > 0));
+	int above = lines + (lines ? 2 : 1);
 	int below = body.height - above;
 	int functions =
 		state->prose.count && below > 2 * FEWEST_FUNCTION_LINES
@@ -152,6 +186,7 @@ static void prepare(struct view *view)
 		write_prose(&screen->timeline, &state->line, &state->prose);
 		sampling_control_sample_detail(sampling, task);
 	}
+	write_verdict(state);
 	share_out_body(state, screen->body);
 	cursor_scroll(&view->cursor, state->columns.count, state->figures_area.height / state->chart_height);
 	view->selected = (struct task_selection){
@@ -166,9 +201,8 @@ static void prepare(struct view *view)
 
 static void draw_time_split(const struct screen *screen, const struct task_line *line, int y)
 {
-	bool is_total = line->row->task.state == STATE_EXITED || screen->display.table.mode == MODE_TOTAL;
-	struct time_split split =
-		snapshot_time_split(line->snapshot, line->row, is_total ? PERIOD_TOTAL : PERIOD_INTERVAL);
+	struct time_split split = snapshot_time_split(line->snapshot, line->row,
+	                                              shows_totals(screen, line) ? PERIOD_TOTAL : PERIOD_INTERVAL);
 	const struct count *parts[] = { &split.running, &split.waiting, &split.blocked };
 	const char *const names[] = { "running", "waiting for a CPU", "blocked" };
 	const attr_t styles[] = { screen->canvas.running, screen->canvas.waiting, A_NORMAL };
@@ -343,7 +377,12 @@ static void draw(struct view *view)
 		if (y < bottom)
 			canvas_put(&screen->canvas, y++, 1, A_NORMAL, text);
 	if (state->prose.count && y < bottom)
-		draw_time_split(screen, &state->line, y);
+		draw_time_split(screen, &state->line, y++);
+	if (state->verdict.count && y < bottom)
+		breakdown_bar_draw_line(&screen->canvas, y++, &state->breakdown);
+	VECTOR_EACH (const char, text, &state->verdict)
+		if (y < bottom)
+			canvas_put(&screen->canvas, y++, 1, A_NORMAL, text);
 	if (state->figures_area.height > 0)
 		draw_figures(state);
 	if (state->functions_area.height > 0)

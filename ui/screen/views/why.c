@@ -253,14 +253,29 @@ static void open_waits(struct view *view, int key)
 	note_return(screen);
 }
 
-static void open_profile(struct view *view, int key)
+static void open_profile_of(struct view *view, const char *event)
 {
 	struct screen *screen = view->screen;
 
-	if (!sampling_control_select(&screen->sampling, &screen->selected_task, NULL))
+	if (!sampling_control_select(&screen->sampling, &screen->selected_task, event))
 		return;
 	view_stack_reopen_tab(&screen->views, &profile_view);
 	note_return(screen);
+}
+
+static void open_profile(struct view *view, int key)
+{
+	open_profile_of(view, NULL);
+}
+
+static void profile_bottleneck(struct view *view, int key)
+{
+	enum share share = selected(view) ? breakdown_bottleneck(&selected(view)->breakdown) : SHARE_NONE;
+
+	if (share == SHARE_NONE)
+		messages_say(&view->screen->messages, "that takes a CPU-bound finding, and the set topdown");
+	else
+		open_profile_of(view, share_types[share].name);
 }
 
 static void open_evidence(struct view *view, int key)
@@ -297,6 +312,7 @@ static const struct action actions[] = {
 	{ "evidence", "Enter", NEEDS_NOTHING, "go to the figures that the finding rests on", .run = open_evidence },
 	{ "waits", "w", NEEDS_NOTHING, "the waits of the finding's threads, and culprits", .run = open_waits },
 	{ "profile", "p", NEEDS_NOTHING, "profile the finding's threads", .run = open_profile },
+	{ "bottleneck", "B", NEEDS_SAMPLING, "profile them on their top-down bottleneck", .run = profile_bottleneck },
 	{ "end", "x", NEEDS_COUNTING, "end the close look that y has begun; Esc does too", .run = end_look },
 	{ .run = NULL },
 };

@@ -34,7 +34,7 @@ struct table_widget {
 	struct cell (*read)(const void *owner, const struct table_column *column, const void *row);
 	/* The style of a row that is not selected. */
 	attr_t (*style)(const void *owner, const void *row);
-	/* Draws the columns with DRAW_TIME_BAR and DRAW_HISTORY, which need more than their cell. */
+	/* Draws the charts other than DRAW_BAR, which need more than their cell. */
 	void (*draw_chart)(const void *owner, const struct table_column *column, const void *row, struct chart_box box);
 
 	int gap;

@@ -7,6 +7,7 @@
 
 #include "src/base/text.h"
 #include "src/model/cgroup_name.h"
+#include "ui/screen/widgets/breakdown_bar.h"
 #include "ui/table/task_diff.h"
 
 enum {
@@ -139,6 +140,14 @@ static void draw_chart(const void *owner, const struct table_column *column, con
 
 		if (!is_gone(table, line))
 			chart_time_bar(canvas, box, snapshot_time_split(line->snapshot, line->row, period));
+		return;
+	}
+	if (column->spec->drawing == DRAW_BREAKDOWN) {
+		struct table_column as_shown = table_column_in_mode(column, mode_for(table, line));
+		struct breakdown breakdown = task_columns_breakdown(&as_shown, line);
+
+		if (!is_gone(table, line))
+			breakdown_bar_draw(canvas, box, &breakdown);
 		return;
 	}
 	chart_series(&series, &table->charts, task_list_key(line), column, box.width);
@@ -280,6 +289,8 @@ static const char *why_unknown(const struct task_line *line, const struct table_
 		return "is not known while the CPU is offline";
 	if (row_meanings[task->kind])
 		return "is not known without a thread to count it on";
+	if (state == VALUE_NONE && column->metric && metric_share(column->metric) != SHARE_NONE)
+		return "is not defined here: no pipeline slots were counted, as when nothing has run";
 	if (column->metric && state == VALUE_NOT_COUNTED)
 		return "needs all its events over the same time; z restarts the totals together";
 	if (state == VALUE_NONE && column->metric)
@@ -295,7 +306,13 @@ void task_rows_explain_cell(const struct task_line *line, const struct table_col
 	struct count value = table_column_is_figure(column) ? table_read(column, line).count : count_exact(0, 0);
 	const struct event *event = column->event;
 	const char *title = column->title;
+	struct breakdown breakdown = column->spec->drawing == DRAW_BREAKDOWN ? task_columns_breakdown(column, line)
+	                                                                     : (struct breakdown){ 0 };
 
+	if (breakdown_is_known(&breakdown)) {
+		breakdown_tell_briefly(&breakdown, text, size);
+		return;
+	}
 	if (row_meanings[line->row->task.kind] && count_is_known(value)) {
 		text_append(text, size, "%s", row_meanings[line->row->task.kind]);
 		return;

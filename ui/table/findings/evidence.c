@@ -108,6 +108,8 @@ static void add_thread(const struct intake *intake, const struct row *process, c
 	thread->until_ns = row->task.until_ns;
 	thread->added_ns = evidence->end_ns;
 	add_load(intake, thread, row);
+	if (!evidence->is_for_header)
+		pipeline_sums_add(&thread->pipeline, intake->snapshot, row);
 }
 
 static struct process_evidence *process_of(struct evidence *evidence, const struct row *row)
@@ -403,8 +405,10 @@ void evidence_add_span(struct evidence *evidence, const struct history *history,
 
 void evidence_free(struct evidence *evidence)
 {
-	for (size_t i = 0; i < evidence->threads.count; i++)
+	for (size_t i = 0; i < evidence->threads.count; i++) {
 		run_samples_free(&evidence->threads.items[i].burst);
+		pipeline_sums_free(&evidence->threads.items[i].pipeline);
+	}
 	for (size_t i = 0; i < evidence->processes.count; i++)
 		free(evidence->processes.items[i].children.items);
 	free(evidence->threads.items);

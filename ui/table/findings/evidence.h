@@ -5,6 +5,7 @@
 #pragma once
 
 #include "src/model/history.h"
+#include "ui/table/findings/pipeline_sums.h"
 #include "ui/table/waits/wait_sums.h"
 
 enum {
@@ -25,6 +26,7 @@ struct thread_evidence {
 	/* Of the intervals that were about as busy as the busiest, and of the next, in which late samples come. */
 	struct run_samples burst;
 	unsigned burst_interval; /* The last such interval, counted from 1; or 0. */
+	struct pipeline_sums pipeline;
 };
 
 /* How a process's resident memory has changed. */

@@ -32,6 +32,16 @@ static void free_findings(struct vector *findings)
 	vector_free_items(findings);
 }
 
+struct breakdown finding_breakdown(const struct finding *finding, const struct evidence *evidence,
+                                   const struct vector *metrics)
+{
+	struct count counts[EVENT_LIMIT] = { 0 };
+
+	VECTOR_EACH (const struct thread_evidence, member, &finding->group.members)
+		pipeline_sums_collect(&member->pipeline, evidence->last->events, counts);
+	return breakdown_of_counts(metrics, evidence->last->events, counts);
+}
+
 void finding_free_verdict(struct verdict *verdict)
 {
 	free_findings(&verdict->findings);

@@ -55,6 +55,8 @@ struct finding {
 	/* Where the threads run, or else the culprit: the function with most of the samples under it, and in it. */
 	struct run_place place, hottest;
 
+	struct breakdown breakdown; /* Of CPU-bound threads; filled in by finding_text_tell(). */
+
 	/* These are owned, and filled in by finding_text_tell(). */
 	char *summary, *next;
 	struct vector sentences; /* The evidence. */
@@ -90,4 +92,7 @@ struct finding_subject {
 };
 
 struct finding_subject finding_subject(const struct finding *finding);
+/* The top-down shares of the finding's threads together. */
+struct breakdown finding_breakdown(const struct finding *finding, const struct evidence *evidence,
+                                   const struct vector *metrics);
 void finding_free_verdict(struct verdict *verdict);

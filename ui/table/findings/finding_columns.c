@@ -27,6 +27,23 @@ static struct cell read_evidence(const struct table_column *column, const void *
 	return cell;
 }
 
+static struct cell read_topdown(const struct table_column *column, const void *row)
+{
+	const struct breakdown *breakdown = &finding_of(row)->breakdown;
+	struct cell object = { .kind = CELL_OBJECT };
+	bool is_estimate = false;
+
+	for (enum share share = 0; share < SHARE_COUNT; share++) {
+		struct cell percent = cell_count(breakdown->percents[share]);
+
+		percent.decimals = 1;
+		is_estimate |= percent.count.state == VALUE_ESTIMATED;
+		cell_add(&object, share_types[share].name, cell_if(count_is_known(percent.count), percent));
+	}
+	object.count.state = is_estimate ? VALUE_ESTIMATED : VALUE_NONE;
+	return cell_if(breakdown_is_known(breakdown), object);
+}
+
 static struct cell read_culprit_part(const struct table_column *column, const void *row)
 {
 	return wait_columns_culprit_part(column, &finding_of(row)->culprit);
@@ -70,6 +87,7 @@ static const struct column_spec finding_specs[] = {
 	CULPRIT_PART("name"),
 	CULPRIT_PART("function"),
 	CULPRIT_PART("inferred"),
+	{ "topdown", .read = read_topdown, .audiences = AUDIENCE_JSON },
 	{ "cause", .read = read_cause },
 	{ "next", COLUMN_MEMBER(struct finding, next) },
 	{ "estimated", .lists_estimates = true },

@@ -454,10 +454,26 @@ char *finding_text_summary(const struct finding *finding, const struct evidence 
 	return told.summary;
 }
 
+/* The counts do not tell a burst from the rest of the thread's work. */
+static void tell_breakdown(struct telling *telling)
+{
+	struct finding *finding = telling->finding;
+	const struct task_settings *settings = telling->origin->settings;
+
+	if (finding->kind != FINDING_CPU_BOUND || finding->is_burst || !settings || !settings->metrics)
+		return;
+	finding->breakdown = finding_breakdown(finding, telling->evidence, settings->metrics);
+	if (!breakdown_is_known(&finding->breakdown))
+		return;
+	breakdown_tell(&finding->breakdown, telling->text, sizeof telling->text);
+	end_sentence(telling);
+}
+
 void finding_text_tell(struct verdict *verdict, const struct finding_origin *origin)
 {
 	VECTOR_EACH (struct finding, finding, &verdict->findings) {
 		tellers[finding->kind](&(struct telling){ finding, verdict->evidence, .origin = origin });
+		tell_breakdown(&(struct telling){ finding, verdict->evidence, .origin = origin });
 		if (finding->cause)
 			vector_unshift(&finding->sentences,
 			               alloc_format("Deal with finding %u first.", finding->cause->rank));

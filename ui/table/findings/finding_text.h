@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/table/findings/finding.h"
+#include "ui/table/task_list.h"
 
 enum {
 	FINDING_TEXT_SIZE = 1024
@@ -14,6 +15,7 @@ struct finding_origin {
 	char *const *command; /* The command that pfmtop has started; or NULL. */
 	const char *unsampled; /* Why there is no profile, and the remedy; or NULL. */
 	bool is_on_screen; /* The verdict is on the moment that is shown, and not on a range that is printed. */
+	const struct task_settings *settings; /* For the top-down shares among its metrics; or NULL. */
 };
 
 /* Gives each finding its summary, its evidence and its next command. */

@@ -81,6 +81,15 @@ static void add_target(char *command, const struct finding *finding, const struc
 		add_word(command, "", *word);
 }
 
+/* A profile of time shows best where a thread that does not stall is busy. */
+static void add_bottleneck(char *command, const struct finding *finding)
+{
+	enum share share = breakdown_bottleneck(&finding->breakdown);
+
+	if (share != SHARE_NONE && share != SHARE_RETIRING && share_types[share].parent != SHARE_RETIRING)
+		text_append(command, COMMAND_SIZE, " -e %s", share_types[share].name);
+}
+
 static void add_replay(char *command, const struct finding *finding, const struct evidence *evidence,
                        const struct finding_origin *origin)
 {
@@ -118,6 +127,7 @@ char *next_command_for(const struct finding *finding, const struct evidence *evi
 		add_target(command, finding, origin);
 	} else {
 		text_append(command, sizeof command, "%s", commands[finding->kind].live);
+		add_bottleneck(command, finding);
 		add_target(command, finding, origin);
 	}
 	/* A command that was cut short might do something else. */

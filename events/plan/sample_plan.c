@@ -98,6 +98,8 @@ static const char *default_event(struct resolver *resolver, const struct samplin
 
 	if (sampling->with_data)
 		return "page-faults";
+	if (resolver->counts_topdown) /* Cycles would take a counter from its group. */
+		return "cpu-clock";
 	/*
 	 * Prefer cycles, which unlike a timer can be sampled while interrupts are off. But -c alone means nanoseconds.
 	 */

@@ -8,7 +8,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "src/os/cpu_model.h"
 #include "src/os/procfs.h"
 #include "src/perf/perf.h"
 
@@ -136,13 +135,6 @@ bool diagnosis_stopped_counter(struct error *why)
 	                 "hypervisor, or use a larger cloud instance");
 }
 
-/* Intel's top-down shares, which have the event number 0 and unit masks from 0x80. */
-static bool needs_slots_as_leader(const struct event *event)
-{
-	return event->uses_core_counter && event->code.type >= PERF_TYPE_RAW &&
-	       (event->code.config & 0xf0ff) == 0x8000 && cpu_model_identify().vendor == VENDOR_INTEL;
-}
-
 static bool has_modifiers(const struct event *event)
 {
 	return event->asked_scope != SCOPE_BOTH || event->code.exclude_host || event->code.exclude_guest ||
@@ -167,10 +159,6 @@ bool diagnosis_no_event(const struct event *event, int error_number, struct erro
 	if (error_number == ENOSPC && event->code.pinned)
 		return error_set(why, "it is pinned, and the counters that could count it are taken; leave out :D, so "
 		                      "that it takes turns");
-	if (error_number == EINVAL && needs_slots_as_leader(event))
-		return error_set(why,
-		                 "this top-down event counts only in a group that slots leads, which pfmtop cannot "
-		                 "open; use perf stat for it");
 	/* x86's drivers say EINVAL of a cache event that makes no sense on the CPU. */
 	if (error_number == ENOENT || error_number == EOPNOTSUPP ||
 	    (error_number == EINVAL && event->code.type == PERF_TYPE_HW_CACHE))

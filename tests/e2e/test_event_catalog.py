@@ -84,8 +84,8 @@ class Search(Lists):
 
     def test_each_set_explains_its_metrics_and_has_only_right_names(self):
         listed = self.events("--sets")
-        self.assertEqual(["overview", "branch", "cache", "io", "ipc", "memory", "sched", "stalls", "syscalls", "tlb"],
-                         [record["name"] for record in listed])
+        self.assertEqual(["overview", "branch", "cache", "io", "ipc", "memory", "sched", "stalls", "syscalls", "tlb",
+                          "topdown"], [record["name"] for record in listed])
         for record in listed:
             with self.subTest(record["name"]):
                 self.assertTrue(record["description"] and record["metrics"] and all(record["help"].values()))

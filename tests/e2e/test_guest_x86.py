@@ -122,9 +122,7 @@ class GuestX86(X86Case):
         self.assertEqual((0, {}), (total["counts"]["cycles:G"], total["metrics"]))
 
     def refusals_name_their_causes(self):
-        slots, cache, preset = yield [refused("-e '{slots,topdown-retiring,topdown-bad-spec}' -- true"),
-                                      refused("-e L1-icache-prefetches -- true"), refused("-e PAPI_TLB_DM -- true")]
-        self.assertRefusal(slots, 1, "cannot count topdown-retiring: .* only in a group that slots leads")
+        cache, preset = yield [refused("-e L1-icache-prefetches -- true"), refused("-e PAPI_TLB_DM -- true")]
         self.assertRefusal(cache, 1, ".*has no such counter")
         self.assertRefusal(preset, 1, r".*use the formula dTLB-load-misses \+ dTLB-store-misses")
 
@@ -179,10 +177,11 @@ class GuestX86(X86Case):
         """E-cores have no event for L1 misses, and do half as many instructions in a cycle."""
         formulas = ("-m mpki=1000*L1-dcache-load-misses/instructions -m 'on_p={cpu_core/instructions/}/instructions' "
                     "-m 'sum=({cpu_core/instructions/} + {cpu_atom/instructions/}) / instructions'")
-        output, replayed, mixed, written, apart = yield [
+        output, replayed, mixed, written, of_slots = yield [
             f"{JSON} -d 60 -S cache --record /tmp/cache.db -- {VISITOR}", f"{JSON} replay /tmp/cache.db",
             f"{JSON} replay /tmp/cache.db -m r=L1-dcache-load-misses/instructions",
-            f"{JSON} {formulas} -e cs -- {VISITOR}", refused("-m 'r=100*topdown-retiring/slots' -- true")]
+            f"{JSON} {formulas} -e cs -- {VISITOR}",
+            f"taskset 1 {JSON} -e cs -m r=100*topdown-retiring/slots -- {SPIN}"]
         total = busiest(output)
         self.assertWithin(5, total["metrics"]["l1d_miss_pct"], 0.03)
         self.assertLess(total["counts"]["L1-dcache-load-misses"] / total["counts"]["L1-dcache-loads"], 0.045)
@@ -193,7 +192,7 @@ class GuestX86(X86Case):
         self.assertWithin(1, metrics["sum"], 0.03)
         self.assertLess(metrics["on_p"], 0.95)
         self.assertEqual(["on_p"], re.findall(r"(\w+) sets one type of core's counts against", notices))
-        self.assertRefusal(apart, 1, "cannot count r: no type of core counts all of its events")
+        self.assertWithin(40, busiest(of_slots)["metrics"]["r"], 0.01)
 
     def one_type_s_events_are_scaled_for_a_thread_that_stays_there(self):
         """Twelve events take turns on six counters. Each counts 400 in 1,000 cycles, and a cycle is a nanosecond."""

@@ -272,7 +272,8 @@ bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 		setup_document(setup);
 	monitor.finding_origin =
 		(struct finding_origin){ setup->replay_path, .command = setup->options->target.command,
-		                         .unsampled = *setup->unsampled.message ? setup->unsampled.message : NULL };
+		                         .unsampled = *setup->unsampled.message ? setup->unsampled.message : NULL,
+		                         .settings = &setup->settings };
 	if (setup->on_screen && !terminal_check(err))
 		return false;
 	monitor.is_quiet = quiet_run_applies(setup);

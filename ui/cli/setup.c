@@ -121,6 +121,7 @@ bool setup_plan(struct setup *setup, struct error *err)
 	enum target_kind kind = setup->options->target.kind;
 	struct choice choice;
 
+	setup->resolver.counts_calls = setup->options->view == RUN_CALLS;
 	if (choose_events(setup, &choice, err))
 		setup->plan = plan_make(&setup->resolver, &choice, NULL, err);
 	choice_free(&choice);

@@ -82,7 +82,8 @@ static void print_column(struct report *report, const struct table_column *colum
 	} else if (event) {
 		describe_rate(remark, count, number_unit_of(event), wall_ns);
 	} else if (column->metric) {
-		text_append(remark, sizeof remark, "%s", column->metric->text);
+		text_append(remark, sizeof remark, "%s",
+		            metric_share(column->metric) == SHARE_NONE ? column->metric->text : column->help);
 	} else if (strcmp(column->name, "cpu_pct") == 0) {
 		strcpy(name, "CPU time");
 		snprintf(remark, sizeof remark, "%.3f CPUs busy", count.number / wall_ns);

@@ -48,7 +48,8 @@ bool cpu_counters_can_count(const struct event *event)
 	                    event->code.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
 	                    event->code.config == PERF_COUNT_SW_CGROUP_SWITCHES;
 
-	return !needs_counter(event) || event->uses_core_counter ||
+	/* The hook cannot tell an event that is 0 on other types of core from one that a CPU has lacked. */
+	return !needs_counter(event) || (event->uses_core_counter && !event->other_cores) ||
 	       (event->code.type == PERF_TYPE_SOFTWARE && !is_at_switch);
 }
 

@@ -31,7 +31,9 @@ class Shares(Profiles):
         summary = records.one("profile")
         self.assertGreater(summary["whole_stacks_pct"], 97)
         self.assertEqual(summary["samples"], sum(row["self"] for row in records.of("profile_row")))
-        self.assertWithin(8000, summary["samples"] + summary["lost"] + summary["skipped"], 0.1)
+        # What a CPU's buffer loses includes the samples of other tasks.
+        self.assertGreater(summary["samples"] + summary["skipped"] + summary["lost"], 0.9 * 8000)
+        self.assertLess(summary["samples"] + summary["skipped"] + summary["lost"] * (not self.privileged), 1.1 * 8000)
         self.assertEqual(("cpu-clock", 1999, "drain", 0), tuple(map(summary.get, ("event", "frequency", "on_full",
                                                                                   "restarts"))))
 

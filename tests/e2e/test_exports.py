@@ -222,7 +222,8 @@ class Exported(Exports):
         for span in spans:
             self.assertTrue(span["name"].startswith("~share: " if span["args"]["estimated"] else "share: "), span)
         self.assertLess(len(spans), 12)
-        self.assertEqual(("pipe", "all of these intervals"), (spans[-1]["args"]["kind"], spans[-1]["args"]["note"]))
+        longest = max(spans, key=lambda span: span["dur"])["args"]  # Any one interval may have gone unread.
+        self.assertEqual(("pipe", "all of these intervals"), (longest["kind"], longest["note"]))
 
     def test_what_a_format_cannot_hold_is_refused(self):
         self.assertRefused(self.run_pfmtop("-o", "a.svg", "--", "true"), 2, "pfmtop profile")

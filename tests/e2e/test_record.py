@@ -162,7 +162,7 @@ class Refusals(Recordings):
     def test_files_that_are_not_ours(self):
         self.refuse("cannot read run.db (No such file")
         self.file.mkdir()
-        self.refuse("not a regular file")
+        self.refuse("has no interval of a flight recorder")
         self.file.rmdir()
         for content, words in (b"", "is empty"), (b'{"type":"start"}\n' * 100, "is not a recording"):
             self.file.write_bytes(content)
@@ -229,7 +229,7 @@ class Refusals(Recordings):
 
     def test_options_that_do_not_suit(self):
         self.copy_sample()
-        for arguments, words in ((["-p", 1], "has its own target"), (["-d", 2], "--interval says how to measure"),
+        for arguments, words in ((["-t", 1], "has its own target"), (["-d", 2], "--interval says how to measure"),
                                  (["-F", 99], "--frequency says how"), (["other.db"], "replay one file"),
                                  (["--from", "noon"], "'noon' is not a moment"), (["--view", "x"], "--view")):
             self.refuse(words, arguments=arguments, status=2)

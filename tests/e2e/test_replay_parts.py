@@ -136,7 +136,8 @@ class Narrowed(Parts):
 class Arguments(Parts):
     def record_calls(self, *options):
         self.file.unlink(missing_ok=True)
-        return self.calls("sequence", "--args", "--record", self.file, *options, "-e", "task-clock", "--",
+        # Its string is in its caller's frame. One in argv can lie beyond the copy of the stack.
+        return self.calls("set_title", "--args", "--record", self.file, *options, "-e", "task-clock", "--",
                           self.workload_path, f"do title {SECRET}")
 
     def test_those_of_calls_are_saved_only_if_asked_for_and_recorded_unless_told_not_to(self):

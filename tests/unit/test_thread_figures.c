@@ -190,6 +190,25 @@ static void a_spinner_on_a_tickless_cpu_runs_all_the_time(void **state)
 	end(&fixture);
 }
 
+/* It has run for 700 ms since the kernel last accounted it. */
+static void a_tickless_cpu_s_time_from_before_the_baseline_belongs_to_no_interval(void **state)
+{
+	for (uint64_t clock_ms = 0; clock_ms <= INTERVAL_MS; clock_ms += INTERVAL_MS) {
+		struct fixture fixture = { .is_tickless = true };
+
+		begin(&fixture, (struct accounted){ 'R', .timeslices = 1 });
+		for (uint64_t ms = 700 + INTERVAL_MS; ms <= 2500; ms += INTERVAL_MS) {
+			struct accounted now = { ms < 2500 ? 'R' : 'S', ms < 2500 ? ms / 1000 * 1000 : ms,
+				                 .timeslices = 1, .clock_ms = clock_ms };
+
+			assert_count(next_row(&fixture, now)[SLOT_CPU].interval, VALUE_EXACT, INTERVAL_MS * MS);
+		}
+		assert_int_equal(fixture.last.earlier_ns, 700 * MS);
+		assert_int_equal(fixture.last.possibly_earlier_ns + fixture.stolen_ns, 0);
+		end(&fixture);
+	}
+}
+
 static void a_preempted_thread_s_wait_is_split_at_the_end_of_each_interval(void **state)
 {
 	struct fixture fixture = { 0 };
@@ -235,6 +254,7 @@ int main(void)
 		cmocka_unit_test(a_newborn_is_credited_with_what_the_kernel_has_and_marked_for_what_no_counter_saw),
 		cmocka_unit_test(a_counting_window_is_scaled_by_cpu_time_unless_it_was_too_short),
 		cmocka_unit_test(a_spinner_on_a_tickless_cpu_runs_all_the_time),
+		cmocka_unit_test(a_tickless_cpu_s_time_from_before_the_baseline_belongs_to_no_interval),
 		cmocka_unit_test(a_preempted_thread_s_wait_is_split_at_the_end_of_each_interval),
 		cmocka_unit_test(a_wait_that_began_at_an_unknown_moment_is_marked_until_it_is_accounted),
 	};

@@ -17,11 +17,18 @@ static void remember(struct thread *thread, struct thread_baseline *last, const 
 	}
 }
 
+/* How far the scheduler's CPU time for the thread can be behind. */
+static uint64_t accounting_lag_ns(const struct thread_reading *reading)
+{
+	return reading->status.state == 'R' ? reading->tick_ns + (reading->is_tickless ? NS_PER_SECOND : 0) : 0;
+}
+
 void thread_figures_start_from(struct thread *thread, struct thread_baseline *last,
                                const struct thread_reading *reading)
 {
 	remember(thread, last, reading);
 	last->cpu_ns = reading->acct.amounts[FIGURE_CPU_NS];
+	last->possibly_earlier_ns = reading->is_tickless ? accounting_lag_ns(reading) : 0;
 	last->wait_advance_ns = 0;
 	thread->row.wait_doubt = (struct wait_doubt){ 0 };
 	thread->is_busy = reading->status.state == 'R' || !reading->is_present || reading->status.exiting;
@@ -52,6 +59,7 @@ void thread_figures_credit_birth(struct thread *thread, struct thread_baseline *
 	uint64_t cpu_ns = acct->amounts[FIGURE_CPU_NS];
 	bool has_run = !context->target->follow_exact && (acct->amounts[FIGURE_TIMESLICES] > 0 || !reading->is_present);
 
+	last->possibly_earlier_ns = 0;
 	if (has_run && (reading->status.state == 'R' || !reading->is_present)) {
 		uint64_t age_ns = delta_u64(thread->row.task.since_ns, now_ns);
 
@@ -95,10 +103,16 @@ static bool got_a_cpu(const struct thread_baseline *last, const struct thread_re
 	       reading->acct.amounts[FIGURE_TIMESLICES] != last->acct.amounts[FIGURE_TIMESLICES];
 }
 
-/* How far the scheduler's CPU time for the thread can be behind. */
-static uint64_t accounting_lag_ns(const struct thread_reading *reading)
+/* Moves the baseline past accounted time that the thread cannot have used since then. */
+static void skip_earlier_time(struct thread_baseline *last, const struct thread_reading *reading, uint64_t uncounted_ns)
 {
-	return reading->status.state == 'R' ? reading->tick_ns + (reading->is_tickless ? NS_PER_SECOND : 0) : 0;
+	uint64_t most_ns = reading->has_session ? reading->session.clock_ns + uncounted_ns : reading->wall_ns;
+	uint64_t earlier_ns = min_u64(delta_u64(last->cpu_ns + most_ns, reading->acct.amounts[FIGURE_CPU_NS]),
+	                              last->possibly_earlier_ns);
+
+	last->cpu_ns += earlier_ns;
+	last->earlier_ns += earlier_ns;
+	last->possibly_earlier_ns = reading->status.state == 'R' ? last->possibly_earlier_ns - earlier_ns : 0;
 }
 
 /*
@@ -187,6 +201,7 @@ static struct count measure_wait(struct row_builder *row, struct thread_baseline
 uint64_t thread_figures_add(struct thread *thread, struct thread_baseline *last, const struct thread_reading *reading,
                             uint64_t uncounted_ns, const struct context *context)
 {
+	skip_earlier_time(last, reading, uncounted_ns);
 	struct count cpu = measure_cpu(last, reading);
 	uint64_t ran_ns = max_u64((uint64_t)(cpu.counted_ns + cpu.missed_ns), got_a_cpu(last, reading));
 

@@ -19,6 +19,13 @@ struct thread_baseline {
 	 */
 	uint64_t lead_slack_ns;
 	uint64_t unaccounted_ns; /* CPU time from before its session, which the kernel had not accounted yet. */
+	/*
+	 * A thread that was running on a nohz_full CPU at the baseline may have used up to this much CPU time that the
+	 * kernel accounts only later. It belongs to no interval.
+	 */
+	uint64_t possibly_earlier_ns;
+	uint64_t earlier_ns; /* What has turned out to be such time. The caller takes it out of the process's total too.
+	                      */
 	uint64_t wait_advance_ns; /* Waiting time that was reported before the kernel accounted it. */
 };
 

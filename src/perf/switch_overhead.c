@@ -75,13 +75,12 @@ uint64_t switch_overhead_measure_subject_ns(const struct switch_overhead_subject
 {
 	struct ping_pong ping_pong = { 0 };
 	pthread_t partner;
-	cpu_set_t one;
+	cpu_set_t one[8] = { 0 }; /* Each holds 1,024 CPUs, and Linux can have 8,192. */
 
-	CPU_ZERO(&one);
-	CPU_SET((size_t)sched_getcpu(), &one);
+	CPU_SET_S((size_t)sched_getcpu(), sizeof one, one);
 	sem_init(&ping_pong.there, 0, 0);
 	sem_init(&ping_pong.back, 0, 0);
-	if (sched_setaffinity(0, sizeof one, &one) < 0 || pthread_create(&partner, NULL, run_partner, &ping_pong) != 0)
+	if (sched_setaffinity(0, sizeof one, one) < 0 || pthread_create(&partner, NULL, run_partner, &ping_pong) != 0)
 		return 0;
 	uint64_t overhead_ns = measure_extra_ns(&ping_pong, subject);
 

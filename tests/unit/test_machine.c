@@ -203,6 +203,8 @@ static void each_online_cpu_has_its_own_bar_or_its_numbered_meter(void **state)
 	assert_int_equal(occurrences(draw_lines(80, 24), "▂"), 63);
 	add_machine(384, 1);
 	assert_has(draw_lines(80, 24), "▂█ max of 6");
+	assert_has(draw_lines(80, 24), "load 3.90  1 saturated");
+	assert_has(draw_lines(200, 60), "each CPU of 384");
 	assert_has(draw_lines(200, 60), "336 ▂▂");
 	add_machine(3, 5);
 	assert_has(draw_lines(80, 24), " CPU ▂ ▂ █ 71% of 3 ");

@@ -193,6 +193,14 @@ static void add_pool_note(struct machine_painter *painter, const struct cpu_grid
 		status_line_add(&painter->line, KEEP, A_DIM, " max of %d", grid->per_cell);
 }
 
+/* A full bar of several CPUs does not tell how many of them are saturated. */
+static void add_saturated(struct machine_painter *painter, const struct cpu_grid *grid)
+{
+	if (grid->per_cell > 1 && grid->saturated)
+		status_line_add(&painter->line, DROP_SWAP, A_BOLD | painter->canvas->waiting, "  %d saturated",
+		                grid->saturated);
+}
+
 static void draw_words(struct machine_painter *painter)
 {
 	const struct canvas *canvas = painter->canvas;
@@ -207,6 +215,7 @@ static void draw_words(struct machine_painter *painter)
 	if (has_own_line)
 		status_line_draw(&painter->line, canvas, y++, x + grid.width + 1, COLS);
 	add_cpu(painter);
+	add_saturated(painter, &grid);
 	status_line_draw(&painter->line, canvas, y++, x + (grid.width && !has_own_line ? grid.width + 1 : 0), COLS);
 	if (LINES < SHORTEST_FOR_TWO_LINES)
 		return;
@@ -298,7 +307,10 @@ static void draw_charts(struct machine_painter *painter)
 	finish_box(painter, &box);
 	if ((box.width = grid.width)) {
 		status_line_add(&painter->line, KEEP, A_BOLD, "each CPU");
+		if (!grid.has_meters)
+			status_line_add(&painter->line, DROP_CPU_COUNT, A_NORMAL, " of %d", grid.cpus);
 		add_pool_note(painter, &grid);
+		add_saturated(painter, &grid);
 		cpu_grid_draw(&grid, painter->canvas, box.y, box.x, machine);
 		finish_box(painter, &box);
 	}

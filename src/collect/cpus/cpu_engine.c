@@ -91,16 +91,29 @@ static struct count busy_time(struct cpu_ticks before, struct cpu_ticks now, uin
 	return count_exact((double)online_ns * (double)busy / (double)all, online_ns);
 }
 
-static bool has_pmu_for(const struct event *event, int cpu)
+/* The CPUs on which an event has a counter. Read once in an interval, since they change with hotplug. */
+struct served_cpus {
+	bool is_read, are_all;
+	struct id_list cpus;
+};
+
+static bool has_pmu_for(const struct event *event, struct served_cpus *served, int cpu)
 {
-	for (unsigned i = 0; event && i < event->part_count; i++)
-		if (sysfs_pmu_serves(event->parts[i].pmu, cpu))
-			return true;
-	return false;
+	const struct event_part *parts = event->box_count ? event->boxes : event->parts;
+	unsigned count = event->box_count ? event->box_count : event->part_count;
+
+	for (unsigned i = 0; !served->is_read && i < count; i++) {
+		served->are_all |= !*parts[i].pmu;
+		if (*parts[i].pmu)
+			sysfs_list_pmu_cpus(parts[i].pmu, &served->cpus);
+	}
+	served->is_read = true;
+	return served->are_all || id_list_contains(&served->cpus, cpu);
 }
 
 /* False if the CPU's counters have stopped. Time without them is a gap, since it may not all have been offline. */
-static bool measure_cpu(struct counted_cpu *cpu, const struct event_list *events, struct cpu_ticks ticks)
+static bool measure_cpu(struct counted_cpu *cpu, const struct event_list *events, struct cpu_ticks ticks,
+                        struct served_cpus served[EVENT_LIMIT])
 {
 	struct session_reading reading = { 0 };
 	uint64_t now_ns = clock_now();
@@ -122,7 +135,8 @@ static bool measure_cpu(struct counted_cpu *cpu, const struct event_list *events
 		/* In the first two cases there was nothing to count, so the totals and the sum lack nothing. */
 		if (stayed_offline)
 			row_builder_add_to_interval(&cpu->row, slot, count_unknown(VALUE_NOT_COUNTED, 0));
-		else if (count.state == VALUE_NONE && !has_pmu_for(event, cpu->row.task.processor))
+		else if (count.state == VALUE_NONE &&
+		         !(event && has_pmu_for(event, &served[slot - SLOT_FIRST_EVENT], cpu->row.task.processor)))
 			row_builder_add_to_interval(&cpu->row, slot, count_unknown(VALUE_UNSUPPORTED, 0));
 		else if (count.state == VALUE_NONE)
 			row_builder_add(&cpu->row, slot, count_unknown(VALUE_NOT_COUNTED, wall_ns));
@@ -145,6 +159,7 @@ static bool has_uncore_event(const struct event_list *events)
 static void measure_all(struct cpu_engine *engine)
 {
 	struct context *context = engine->context;
+	struct served_cpus served[EVENT_LIMIT] = { 0 };
 	bool lost_a_cpu = false;
 
 	add_wanted_cpus(engine);
@@ -154,7 +169,7 @@ static void measure_all(struct cpu_engine *engine)
 	EACH_COUNTED_CPU (cpu, engine) {
 		if (!cpu->row.figures)
 			continue;
-		bool is_ticking = measure_cpu(cpu, context->events, ticks[cpu->row.task.processor]);
+		bool is_ticking = measure_cpu(cpu, context->events, ticks[cpu->row.task.processor], served);
 
 		if (is_ticking)
 			session_split_starved_groups(cpu->session, context->events);
@@ -167,6 +182,8 @@ static void measure_all(struct cpu_engine *engine)
 		}
 	}
 	free(ticks);
+	for (size_t i = 0; i < COUNT_OF(served); i++)
+		id_list_free(&served[i].cpus);
 	EACH_COUNTED_CPU (cpu, engine) {
 		if (cpu->row.figures && !cpu->session)
 			open_session(cpu, context);

@@ -47,8 +47,10 @@ struct cpu_grid cpu_grid_fit(const struct machine *machine, int width, int heigh
 {
 	struct cpu_grid grid = { .per_cell = 1 };
 
-	for (size_t cpu = 0; cpu < machine->cpu_busy.count; cpu++)
+	for (size_t cpu = 0; cpu < machine->cpu_busy.count; cpu++) {
 		grid.cpus += machine->cpu_busy.items[cpu] != CPU_BUSY_OFFLINE;
+		grid.saturated += machine->cpu_busy.items[cpu] >= SATURATED_PERCENT;
+	}
 	if (height > 1)
 		grid.label_width = snprintf(NULL, 0, "%zu ", machine->cpu_busy.count - 1);
 	if (!grid.cpus || width <= grid.label_width)

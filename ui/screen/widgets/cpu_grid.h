@@ -10,6 +10,7 @@
 /* How the CPUs fit into a box. */
 struct cpu_grid {
 	int cpus; /* The online CPUs; 0 if the machine has no figures for single CPUs. */
+	int saturated; /* How many of them were busy nearly all the time. */
 	int width, height; /* The room that the grid takes. */
 	bool has_meters;
 	/* The width of a label: the number of a meter's CPU, or of the first CPU on a line of bars; or 0. */

@@ -42,6 +42,20 @@ static bool use_listed_code(const struct pmu *pmu, const struct encoding *encodi
 	return false;
 }
 
+/*
+ * Arm's driver names the generic events in sysfs too. That helps where it takes no PMU's type in a generic code, as
+ * before Linux 6.6, and where it maps `branches` to an event that Neoverse cores lack, as before 6.4.
+ */
+static int try_generic(const struct pmu *pmu, const struct generic_event *generic, core_pmus_trial *trial,
+                       const void *context, struct event_part *part)
+{
+	int refusal = trial(part, context);
+
+	if (refusal == ENOENT && pmu && generic && generic->arm_name && encode_on(pmu, generic->arm_name, part))
+		return trial(part, context);
+	return refusal;
+}
+
 static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, core_pmus_trial *trial,
                        const void *context, struct event_part *part)
 {
@@ -56,12 +70,7 @@ static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, c
 	const struct generic_event *generic = generic_find(part->code);
 
 	part->code.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
-	int refusal = trial(part, context);
-
-	/* Arm's driver takes no PMU's type in a generic code before Linux 6.6, but names the events in sysfs. */
-	if (refusal == ENOENT && generic && generic->arm_name && encode_on(pmu, generic->arm_name, part))
-		return trial(part, context);
-	return refusal;
+	return try_generic(pmu, generic, trial, context, part);
 }
 
 int core_pmus_choose_parts(const struct vector *pmus, const struct encoding *encoding, core_pmus_trial *trial,
@@ -69,17 +78,20 @@ int core_pmus_choose_parts(const struct vector *pmus, const struct encoding *enc
 {
 	bool on_any_core = *encoding->core_terms || encoding->core_code_count > 1 ||
 	                   (!encoding->pmu && is_generic(encoding->code));
+	const struct pmu *core_pmu = NULL;
 	size_t core_types = 0;
 	int refusal = ENOENT;
 
-	VECTOR_EACH (const struct pmu, pmu, pmus)
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
 		core_types += pmu->kind == PMU_CORE;
+		core_pmu = pmu->kind == PMU_CORE ? pmu : core_pmu;
+	}
 	event->part_count = 0;
 	if (core_types < 2 || !core_pmus_can_count(encoding) || (!on_any_core && !encoding->pmu)) {
 		event->parts[0] = (struct event_part){ .code = encoding->code };
 		if (encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY)
 			memcpy(event->parts[0].pmu, encoding->pmu->name, PMU_NAME_SIZE);
-		refusal = trial(&event->parts[0], context);
+		refusal = try_generic(core_pmu, generic_find(encoding->code), trial, context, &event->parts[0]);
 		event->part_count = refusal == 0;
 	} else {
 		unsigned core = 1;

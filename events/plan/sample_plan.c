@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events/plan/ibs.h"
+#include "events/plan/precise_plan.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/u64.h"
@@ -24,7 +26,8 @@ bool sample_plan_has_addresses(const struct event *event)
 	if (event->code.type == PERF_TYPE_SOFTWARE)
 		return config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
 		       config == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
-	return event->code.type != PERF_TYPE_TRACEPOINT && (event->code.precision || !event->uses_core_counter);
+	return event->code.type != PERF_TYPE_TRACEPOINT &&
+	       (event->code.precision || !event->uses_core_counter || precise_plan_accesses(event->name));
 }
 
 /* The value of a term in an event's name, as in cpu/event=0x3c,period=1000/ and cycles:freq=99; or 0. */
@@ -35,16 +38,45 @@ static uint64_t term_in(const char *name, const char *term)
 	return found && found > name && strchr("/,:", found[-1]) ? strtoull(found + strlen(term), NULL, 0) : 0;
 }
 
-static void choose_rate(struct sampling *sampling, struct vector *notices)
+uint64_t sample_plan_frequency_for_cpus(size_t cpus)
+{
+	static const uint64_t primes[] = { DEFAULT_FREQUENCY, 499, 251, 127, 61 };
+	const uint64_t most_per_second = 64 << 10;
+	size_t i = 0;
+
+	while (i + 1 < COUNT_OF(primes) && primes[i] * cpus > most_per_second)
+		i++;
+	return primes[i];
+}
+
+static uint64_t default_frequency(const struct target *target, const struct sampling *sampling, struct vector *notices)
+{
+	bool takes_all_cpus = !sampling->focus.serial && (target->kind == TARGET_CPUS ||
+	                                                  (target->kind == TARGET_ALL && !perf_try_cpu_permission()));
+	size_t cpus = target->cpus.count ? target->cpus.count : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+	uint64_t frequency = takes_all_cpus ? sample_plan_frequency_for_cpus(cpus) : DEFAULT_FREQUENCY;
+
+	if (frequency != DEFAULT_FREQUENCY)
+		vector_push(notices,
+		            alloc_format("sampling at %" PRIu64 " Hz, to keep up with %zu CPUs; -F sets another rate",
+		                         frequency, cpus));
+	return frequency;
+}
+
+static void choose_rate(const struct target *target, struct sampling *sampling, struct vector *notices)
 {
 	uint64_t highest = (uint64_t)procfs_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 
+	/* A request that is made from an earlier one may be for fewer CPUs. */
+	if (sampling->frequency == sampling->default_frequency)
+		sampling->frequency = 0;
+	sampling->default_frequency = 0;
 	if (!sampling->frequency && !sampling->period)
 		sampling->period = term_in(sampling->event.name, "period=");
 	if (!sampling->frequency && !sampling->period)
 		sampling->frequency = term_in(sampling->event.name, "freq=");
 	if (!sampling->frequency && !sampling->period)
-		sampling->frequency = DEFAULT_FREQUENCY;
+		sampling->frequency = sampling->default_frequency = default_frequency(target, sampling, notices);
 	uint64_t shortest_ns = max_u64(shortest_clock_period_ns, NS_PER_SECOND / highest);
 
 	if (sampling->event.is_clock)
@@ -62,6 +94,18 @@ static void choose_rate(struct sampling *sampling, struct vector *notices)
 		                                  "period is in nanoseconds, so give 1e6 for a millisecond",
 		                                  shortest_ns));
 	}
+}
+
+static void round_period_for_ibs(struct sampling *sampling, struct vector *notices)
+{
+	uint64_t period = max_u64(sampling->period / IBS_PERIOD_STEP * IBS_PERIOD_STEP, IBS_SHORTEST_PERIOD);
+
+	if (!sampling->period || sampling->period == period)
+		return;
+	sampling->period = period;
+	vector_push(notices, alloc_format("sampling with a period of %" PRIu64
+	                                  ", since AMD's IBS takes only multiples of %d, from %d up",
+	                                  period, IBS_PERIOD_STEP, IBS_SHORTEST_PERIOD));
 }
 
 /* Some PMUs count but have no interrupt, above all in VMs. The kernel either refuses then, or sends no samples. */
@@ -145,7 +189,7 @@ static bool resolve_waits(struct resolver *resolver, struct sampling *sampling, 
 		sampling->period = !sampling->has_no_event;
 	}
 	if (!sampling->has_no_event) {
-		choose_rate(sampling, notices);
+		choose_rate(resolver->target, sampling, notices);
 		return true;
 	}
 	sampling->event = (struct event){ .name = "wall-time", .scope = SCOPE_USER, .asked_scope = SCOPE_USER };
@@ -157,6 +201,7 @@ static bool resolve_waits(struct resolver *resolver, struct sampling *sampling, 
 bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
                          struct error *err)
 {
+	sampling->ibs = (struct ibs_settings){ 0 };
 	if (sampling->of_syscalls)
 		return resolve_syscalls(resolver, sampling, err);
 	if (sampling_has_waits(sampling))
@@ -164,13 +209,15 @@ bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sam
 	sampling->polls_waits = sampling->has_no_event = false;
 	if (!name)
 		name = default_event(resolver, sampling);
-	if (!resolver_resolve(resolver, name, RESOLVE_SAMPLED, &sampling->event, err))
+	if (!precise_plan_resolve(resolver, name, sampling, notices, err))
 		return err->status != STATUS_USAGE && error_prefix(err, "cannot sample %s", name);
 	if (sampling->with_data && !sample_plan_has_addresses(&sampling->event))
-		return error_usage(
-			err,
-			"samples of %s have no address of data; use page-faults, or a precise memory event with :p",
-			name);
-	choose_rate(sampling, notices);
+		return error_usage(err,
+		                   "samples of %s have no address of data; use page-faults, mem-loads, or a precise "
+		                   "memory event with :p",
+		                   name);
+	choose_rate(resolver->target, sampling, notices);
+	if (sampling->ibs.is_used)
+		round_period_for_ibs(sampling, notices);
 	return true;
 }

@@ -12,3 +12,5 @@ bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sam
                          struct error *err);
 /* Whether the event's samples carry the address of the data that was accessed. */
 bool sample_plan_has_addresses(const struct event *event);
+/* The default rate for sampling so many CPUs at once. One thread has to read and unwind all their samples. */
+uint64_t sample_plan_frequency_for_cpus(size_t cpus);

@@ -26,11 +26,11 @@ static bool describes(const char *word, const struct pmu *pmu)
 	const char *generation = text_after(word, "zen");
 	char name[PMU_NAME_SIZE];
 
-	if (generation)
-		return strcmp(pmu->name, "cpu") == 0 &&
-		       zen_generation(cpu_model_identify()) >= strtoul(generation, NULL, 10);
-	return (sysfs_read_pmu_file(name, sizeof name, pmu->name, "caps/pmu_name") && strcmp(name, word) == 0) ||
-	       pmu_terms_has_event(pmu, word);
+	if (sysfs_read_pmu_file(name, sizeof name, pmu->name, "caps/pmu_name"))
+		return strcmp(name, word) == 0 || pmu_terms_has_event(pmu, word);
+	if (generation && strcmp(pmu->name, "cpu") == 0)
+		return zen_generation(cpu_model_identify()) >= strtoul(generation, NULL, 10);
+	return pmu_terms_has_event(pmu, word);
 }
 
 bool condition_holds(const char *condition, const struct vector *pmus)

@@ -33,6 +33,20 @@ enum on_full {
 extern const char *const sampling_stack_names[STACKS_COUNT];
 extern const char *const sampling_on_full_names[ON_FULL_COUNT];
 
+/* What an instruction does with data, as bits. */
+enum memory_access {
+	ACCESS_LOAD = 1,
+	ACCESS_STORE = 2,
+};
+
+/* What pfmtop has to do itself when it samples through AMD's IBS. It is not stored in recordings. */
+struct ibs_settings {
+	bool is_used;
+	bool needs_cpus; /* The kernel opens the event only on CPUs. */
+	bool filters_mode; /* The event is opened for both modes, and the samples outside its scope are dropped. */
+	unsigned kept_accesses; /* If not 0, samples without one of these `enum memory_access` are dropped. */
+};
+
 struct sampling {
 	unsigned id; /* Rises with each request of a run. */
 	struct event event;
@@ -56,6 +70,8 @@ struct sampling {
 	/* If not empty: only the samples inside this function's calls of at least `slower_than_ns` count. */
 	char during[NAME_SIZE];
 	uint64_t slower_than_ns;
+	struct ibs_settings ibs;
+	uint64_t default_frequency; /* If pfmtop chose the frequency: that one. It is not stored in recordings. */
 };
 
 /* For messages: the event's name, "waits", "wall time" or "system calls". */

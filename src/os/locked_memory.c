@@ -8,12 +8,12 @@
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
 
-/* pfmtop's own limit. Each CPU may need a sideband, and a ring with room for copies of the user stack. */
-static size_t choose_own_limit(void)
+/* Each CPU may need a sideband, and a ring with room for copies of the user stack. */
+size_t locked_memory_own_limit(size_t cpus)
 {
 	size_t for_a_cpu = max_u64(1 << 20, 16 * (size_t)getpagesize());
 
-	return max_u64(64 << 20, for_a_cpu * (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+	return max_u64(64 << 20, for_a_cpu * cpus);
 }
 
 /* Whether the kernel lets this process map perf rings of any size. */
@@ -29,7 +29,7 @@ static bool is_exempt(void)
 
 struct locked_memory locked_memory_init(void)
 {
-	size_t own_limit = choose_own_limit();
+	size_t own_limit = locked_memory_own_limit((size_t)sysconf(_SC_NPROCESSORS_ONLN));
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);

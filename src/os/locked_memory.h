@@ -16,6 +16,8 @@ struct locked_memory {
 
 /* Works out the limit, after raising the soft RLIMIT_MEMLOCK to the hard one. Fork a started command before this. */
 struct locked_memory locked_memory_init(void);
+/* The most that pfmtop takes for samples on a machine with so many CPUs, even if the kernel allows more. */
+size_t locked_memory_own_limit(size_t cpus);
 size_t locked_memory_left(const struct locked_memory *memory);
 /*
  * Whether another counting session may map a ring. Sessions also work without one, so some memory is held back for

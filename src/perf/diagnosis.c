@@ -87,16 +87,22 @@ bool diagnosis_no_perf(int error_number, struct error *why)
 	                 strerror(error_number));
 }
 
+/* Above level 2, which only Debian's and Ubuntu's kernels have, they ask for CAP_SYS_ADMIN instead of CAP_PERFMON. */
+static bool explain_paranoid(int paranoid, const char *forbidden, int needed, struct error *why)
+{
+	return error_set(
+		why,
+		"kernel.perf_event_paranoid is %d, which forbids counting %s; run as root%s set it to %d with sysctl",
+		paranoid, forbidden, paranoid > 2 ? ", or" : " or with CAP_PERFMON, or", needed);
+}
+
 bool diagnosis_no_kernel_mode(struct error *why)
 {
 	int paranoid = kernel_setting("perf_event_paranoid");
 
 	if (paranoid < 2)
 		return error_set(why, "a security module forbids counting in kernel mode; allow it in the policy");
-	return error_set(why,
-	                 "kernel.perf_event_paranoid is %d, which forbids counting in kernel mode; run as root or with "
-	                 "CAP_PERFMON, or set it to 1 with sysctl",
-	                 paranoid);
+	return explain_paranoid(paranoid, "in kernel mode", 1, why);
 }
 
 bool diagnosis_no_cpus(int error_number, struct error *why)
@@ -105,11 +111,7 @@ bool diagnosis_no_cpus(int error_number, struct error *why)
 	int paranoid = kernel_setting("perf_event_paranoid");
 
 	if (error_number == EACCES && paranoid > 0)
-		return error_set(
-			why,
-			"kernel.perf_event_paranoid is %d, which forbids counting on whole CPUs; run as root or "
-			"with CAP_PERFMON, or set it to 0 with sysctl",
-			paranoid);
+		return explain_paranoid(paranoid, "on whole CPUs", 0, why);
 	return diagnosis_no_perf(own_refusal ? own_refusal : error_number, why);
 }
 
@@ -177,12 +179,14 @@ bool diagnosis_no_samples(const struct event *event, int error_number, struct er
 		                      "sample fewer threads with a smaller --buffer");
 	if (is_kernel_too_old(error_number, why))
 		return false;
-	if (error_number == ENODATA)
-		return error_set(why,
-		                 "this CPU gives its data addresses only beside mem-loads-aux, which pfmtop cannot "
-		                 "open; sample all loads instead, with -e r81d0:p");
 	if (error_number != EINVAL && error_number != EOPNOTSUPP && error_number != ENOENT)
 		return diagnosis_no_session(error_number, why);
+	if (event->code.precision && cpu_model_identify().vendor == VENDOR_AMD)
+		return error_set(why, "AMD's CPUs sample precisely only through IBS, which takes cycles, mem-loads and "
+		                      "mem-stores, and which most VMs lack; leave out :p");
+	if (event->code.precision == 1)
+		return error_set(why, "this PMU cannot sample it precisely, as in most VMs; leave out :p, or choose "
+		                      "another event");
 	if (event->code.precision)
 		return error_set(why, "this PMU cannot sample it that precisely; leave out :p, or use :P for its best");
 	return error_set(why, "its PMU can count it but not sample it; choose another event, such as cpu-clock");

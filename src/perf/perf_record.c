@@ -8,6 +8,10 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 
+enum {
+	LVLNUM_CXL = 9 /* PERF_MEM_LVLNUM_CXL, which older headers than those of Linux 6.1 lack. */
+};
+
 /* Reads a raw record word by word. Past the record's end, it gives zeros. */
 struct record_cursor {
 	const uint64_t *next, *end;
@@ -172,12 +176,16 @@ static enum memory_level level_of(union perf_mem_data_src source)
 		{ PERF_MEM_LVLNUM_RAM, PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2,
 		  LEVEL_RAM },
 		{ PERF_MEM_LVLNUM_PMEM, PERF_MEM_LVL_IO | PERF_MEM_LVL_UNC, LEVEL_DEVICE },
+		{ LVLNUM_CXL, 0, LEVEL_DEVICE },
 	};
 	bool is_remote = source.mem_remote || (source.mem_lvl & (PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2 |
 	                                                         PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2));
 
 	if ((source.mem_lvl & (PERF_MEM_LVL_MISS | PERF_MEM_LVL_HIT)) == PERF_MEM_LVL_MISS)
 		return LEVEL_MISS;
+	/* Before Zen 4, AMD does not tell a core's own level 3 from the others of its node, and flags both. */
+	if ((source.mem_lvl & PERF_MEM_LVL_L3) && !source.mem_remote)
+		return LEVEL_L3;
 	for (size_t i = 0; i < 2 * COUNT_OF(levels); i++) {
 		size_t at = i % COUNT_OF(levels);
 		enum memory_level level = levels[at].level;
@@ -227,8 +235,13 @@ void perf_record_view_sample(const struct perf_event_header *raw, uint64_t sampl
 		read_stack(&cursor, sample);
 	if (sample_type & PERF_SAMPLE_WEIGHT) /* On some CPUs the upper half of the weight is a second latency. */
 		sample->latency = (uint32_t)next_word(&cursor);
-	if (sample_type & PERF_SAMPLE_DATA_SRC)
-		sample->level = level_of((union perf_mem_data_src){ .val = next_word(&cursor) });
+	if (sample_type & PERF_SAMPLE_DATA_SRC) {
+		union perf_mem_data_src source = { .val = next_word(&cursor) };
+
+		sample->level = level_of(source);
+		sample->accesses = (source.mem_op & PERF_MEM_OP_LOAD ? ACCESS_LOAD : 0) |
+		                   (source.mem_op & PERF_MEM_OP_STORE ? ACCESS_STORE : 0);
+	}
 }
 
 /* Creates a record whose text is the rest of the raw record. */

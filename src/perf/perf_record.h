@@ -47,6 +47,7 @@ struct sample {
 		repeats; /* How many later samples were the same in all but their time, and are merged into this one. */
 	uint64_t data_address, latency;
 	enum memory_level level;
+	unsigned accesses; /* A set of `enum memory_access`, if the sample has the source of its data. */
 	struct registers registers;
 	struct syscall_return syscall; /* If the sample has raw data, which is that of raw_syscalls:sys_exit. */
 	/* The sizes of the kernel's call chain, the user's frame-pointer chain, and the copy of the user stack. */

@@ -1,7 +1,6 @@
 #include "src/perf/sample_event.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
@@ -11,8 +10,8 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/os/fd_limit.h"
-#include "src/os/procfs.h"
 #include "src/os/sysfs.h"
+#include "src/perf/sample_attributes.h"
 #include "src/perf/stack_copies.h"
 
 enum {
@@ -25,6 +24,8 @@ struct sample_event {
 	struct sample_event_setup setup;
 	int fds[EVENT_PART_LIMIT]; /* One for each type of core. All write to the ring of the first. */
 	size_t fd_count;
+	int aux_fds[EVENT_PART_LIMIT]; /* See open_behind_aux(). */
+	size_t aux_count;
 	struct ring ring;
 	struct stack_copies *copies; /* If the layout keeps them apart; otherwise NULL. */
 	uint64_t sample_type;
@@ -72,62 +73,8 @@ static bool stops_when_full(const struct sample_event *event)
 	return event->setup.sampling->on_full != ON_FULL_DRAIN;
 }
 
-static struct perf_event_attr attributes_for(const struct sample_event *event, struct event_code code)
+static int try_open(struct sample_event *event, struct perf_event_attr *attributes, int leader_fd)
 {
-	const struct sampling *sampling = event->setup.sampling;
-	const struct sample_layout *layout = &event->setup.layout;
-	struct perf_event_attr attributes = perf_attributes(code, sampling->event.scope);
-
-	attributes.freq = (event->sample_type & PERF_SAMPLE_PERIOD) != 0;
-	attributes.sample_period = attributes.freq                ? sampling->frequency
-	                           : event->setup.fixed_period    ? event->setup.fixed_period
-	                           : event->setup.period->period  ? event->setup.period->period
-	                           : event->setup.first_period_ns ? event->setup.first_period_ns
-	                                                          : sampling_period(sampling);
-	attributes.inherit = event->setup.inheritance != INHERIT_NONE;
-	attributes.inherit_thread = event->setup.inheritance == INHERIT_THREADS;
-	attributes.sample_type = event->sample_type;
-	attributes.use_clockid = 1;
-	attributes.clockid = CLOCK_MONOTONIC;
-	attributes.enable_on_exec = event->at_exec;
-	attributes.exclude_idle |= sampling->event.is_clock && !event->setup.keeps_idle;
-	attributes.context_switch = attributes.sample_id_all = sampling->off_cpu;
-	attributes.sample_max_stack = layout->depth;
-	attributes.exclude_callchain_kernel = attributes.exclude_kernel;
-	attributes.exclude_callchain_user = !layout->has_user_chain;
-	attributes.sample_regs_user = event->sample_type & PERF_SAMPLE_REGS_USER ? REGISTERS_MASK : 0;
-	attributes.sample_stack_user = layout->stack_bytes;
-	attributes.watermark = layout->entries == 0;
-	/*
-	 * The kernel does not wake us at the limit of a batch, so wake-ups are counted in samples too. Where pfmtop
-	 * stops the event, overshoot would put that count out of step, so each sample wakes it.
-	 */
-	if (attributes.watermark)
-		attributes.wakeup_watermark = (uint32_t)layout->wakeup_bytes;
-	else
-		attributes.wakeup_events = event->setup.stops_late ? 1 : (uint32_t)layout->entries;
-	return attributes;
-}
-
-/*
- * The kernel lowers its highest rate by itself when interrupts are slow, and then refuses new events above it. Each
- * sample carries its period, so a lower rate skews no share. Returns whether there is a lower rate to try.
- */
-static bool lower_frequency(struct buffer_counts *counts, struct perf_event_attr *attributes)
-{
-	uint64_t highest =
-		attributes->freq ? (uint64_t)procfs_setting("perf_event_max_sample_rate", INT_MAX) : UINT64_MAX;
-
-	if (highest >= attributes->sample_freq)
-		return false;
-	attributes->sample_freq = counts->lowered_frequency = highest;
-	return true;
-}
-
-static int try_open(struct sample_event *event, struct perf_event_attr *attributes)
-{
-	int leader_fd = event->copies ? event->copies->fd : -1;
-
 	attributes->read_format |= FORMAT_LOST;
 	int fd = perf_open(attributes, event->setup.place, leader_fd);
 
@@ -136,12 +83,28 @@ static int try_open(struct sample_event *event, struct perf_event_attr *attribut
 	return fd < 0 && errno == EINVAL ? perf_open(attributes, event->setup.place, leader_fd) : fd;
 }
 
+/*
+ * On Sapphire Rapids and on the P-cores of Alder Lake, samples of loads tell where the data came from only while the
+ * event mem-loads-aux counts in their group. The kernel refuses them with ENODATA without it.
+ */
+static int open_behind_aux(struct sample_event *event, struct perf_event_attr *attributes)
+{
+	struct perf_event_attr aux = sample_attributes_of_aux(attributes);
+	int aux_fd = fd_limit_admit(perf_open(&aux, event->setup.place, -1));
+
+	if (aux_fd < 0)
+		return -1;
+	event->aux_fds[event->aux_count++] = aux_fd;
+	attributes->pinned = 0;
+	return try_open(event, attributes, aux_fd);
+}
+
 static int open_part(struct sample_event *event, struct event_code code)
 {
-	struct perf_event_attr attributes = attributes_for(event, code);
+	struct perf_event_attr attributes = sample_attributes_make(&event->setup, code, event->sample_type);
 	struct buffer_counts *counts = event->setup.counts;
-	bool may_lower = code.precision == PRECISION_HIGHEST;
 
+	attributes.enable_on_exec = event->at_exec;
 	if (event->setup.layout.bare_buffer_bytes) {
 		event->copies = stack_copies_open(&attributes, event->setup.place, event->setup.layout.buffer_bytes,
 		                                  event->setup.output ? event->setup.output->copies : NULL);
@@ -151,18 +114,15 @@ static int open_part(struct sample_event *event, struct event_code code)
 	}
 	if (attributes.freq && counts->lowered_frequency)
 		attributes.sample_freq = counts->lowered_frequency;
-	for (unsigned precision = may_lower ? 3 : code.precision;; precision--) {
-		attributes.precise_ip = precision & 3;
-		int fd = try_open(event, &attributes);
-		int failure = errno;
+	int leader_fd = event->copies ? event->copies->fd : -1;
+	int fd = try_open(event, &attributes, leader_fd);
+	int failure = errno;
 
-		if (fd < 0 && failure == EINVAL && lower_frequency(counts, &attributes))
-			fd = try_open(event, &attributes);
-		else
-			errno = failure;
-		if (fd >= 0 || !may_lower || precision == 0)
-			return fd_limit_admit(fd);
-	}
+	if (fd < 0 && failure == EINVAL && sample_attributes_lower_frequency(counts, &attributes))
+		fd = try_open(event, &attributes, leader_fd);
+	else
+		errno = failure;
+	return fd_limit_admit(fd < 0 && errno == ENODATA ? open_behind_aux(event, &attributes) : fd);
 }
 
 /* Opens the event on each type of core, and maps the ring. Returns 0 or an errno. */
@@ -217,8 +177,26 @@ void sample_event_close(struct sample_event *event)
 	ring_unmap(&event->ring);
 	for (size_t i = 0; i < event->fd_count; i++)
 		close(event->fds[i]);
+	for (size_t i = 0; i < event->aux_count; i++)
+		close(event->aux_fds[i]);
 	stack_copies_close(event->copies);
 	free(event);
+}
+
+int sample_event_try(const struct sampling *sampling, struct perf_place place)
+{
+	const uint64_t any_period = 1 << 20;
+	struct sampling trial = *sampling;
+
+	trial.frequency = 0;
+	trial.period = any_period;
+	struct sample_event *event = sample_event_open(
+		&(struct sample_event_setup){ &trial, .place = place, .counts = &(struct buffer_counts){ 0 } }, false);
+
+	if (!event)
+		return errno == ENOMEM ? 0 : errno;
+	sample_event_close(event);
+	return 0;
 }
 
 static void ioctl_all(const struct sample_event *event, unsigned long request, uint64_t argument)

@@ -47,6 +47,8 @@ bool sample_event_stops_late(const struct sampling *sampling);
  * ENOMEM when locked memory has run out.
  */
 struct sample_event *sample_event_open(const struct sample_event_setup *setup, bool at_exec);
+/* Opens and closes the event, whatever its rate and buffers. Returns 0, or the errno with which the PMU refuses it. */
+int sample_event_try(const struct sampling *sampling, struct perf_place place);
 void sample_event_start(struct sample_event *event);
 /* These disable and enable the event. An event with a full batch stays stopped. */
 void sample_event_pause(struct sample_event *event);

@@ -96,7 +96,8 @@ uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct
 		return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER;
 	return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
 	       (sampling->with_data ? PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC : 0) |
-	       (layout->depth ? PERF_SAMPLE_CALLCHAIN : 0) | (layout->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
+	       (sampling->ibs.kept_accesses ? PERF_SAMPLE_DATA_SRC : 0) | (layout->depth ? PERF_SAMPLE_CALLCHAIN : 0) |
+	       (layout->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
 	       (REGISTERS_MASK && (layout->stack_bytes || sampling->with_data) ? PERF_SAMPLE_REGS_USER : 0);
 }
 

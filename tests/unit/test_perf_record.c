@@ -50,6 +50,7 @@ static void old_and_new_data_sources_give_their_level(void **state)
 		{ HIT(REM_CCE2), LEVEL_REMOTE_CACHE },
 		{ HIT(UNC), LEVEL_DEVICE },
 		{ PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L1), LEVEL_MISS },
+		{ HIT(L3) | HIT(REM_CCE1) | NUMBERED(ANY_CACHE), LEVEL_L3 }, /* Zen 3's cache of the same node. */
 		{ NUMBERED(L2), LEVEL_L2 },
 		{ NUMBERED(L4), LEVEL_OTHER_CACHE },
 		{ NUMBERED(RAM), LEVEL_RAM },

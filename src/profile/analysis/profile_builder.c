@@ -230,9 +230,17 @@ static bool is_of_idle_loop(struct profile_builder *builder, const struct perf_r
 	return is_idle || !kallsyms->functions.symbols.count || builder->sees_whole_machine;
 }
 
+/* Whether the sample is of something else than was asked for, which AMD's IBS cannot leave out by itself. */
+static bool is_unasked(const struct sampling *sampling, const struct sample *sample)
+{
+	return (sampling->ibs.kept_accesses && !(sample->accesses & sampling->ibs.kept_accesses)) ||
+	       (sampling->ibs.filters_mode &&
+	        !(sampling->event.scope & (sample->in_kernel ? SCOPE_KERNEL : SCOPE_USER)));
+}
+
 static void take_sample(struct profile_builder *builder, const struct perf_record *record)
 {
-	if (is_of_idle_loop(builder, record))
+	if (is_unasked(&builder->tree.profile->sampling, &record->sample) || is_of_idle_loop(builder, record))
 		return;
 	struct call_tree *tree = &builder->tree;
 	struct thread_entry *thread = task_table_thread(&builder->tasks, record->pid, record->tid);

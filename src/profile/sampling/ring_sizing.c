@@ -37,11 +37,24 @@ size_t ring_sizing_sideband_pages(size_t left_bytes, size_t sharers, bool is_bus
 	return max_u64(bytes / page, 1);
 }
 
+/* Three pages of a share go to the sideband's ring and to the control page of each ring. */
+static size_t share_for_samples(size_t left_bytes, size_t sharers)
+{
+	size_t page = (size_t)getpagesize();
+
+	return max_u64(delta_u64(3 * page, fair_share(left_bytes, sharers)), page);
+}
+
+size_t ring_sizing_first_bytes_of_cpu(const struct sampling *sampling, size_t left_bytes, size_t sharers)
+{
+	return max_u64(ring_sizing_first_bytes(sampling, left_bytes, sharers, true),
+	               min_u64(share_for_samples(left_bytes, sharers), sample_layout_ideal_bytes(sampling)));
+}
+
 size_t ring_sizing_first_bytes(const struct sampling *sampling, size_t left_bytes, size_t sharers, bool can_grow)
 {
 	size_t page = (size_t)getpagesize();
-	/* Three pages of the share go to the sideband's ring and to the control page of each ring. */
-	size_t share = max_u64(delta_u64(3 * page, fair_share(left_bytes, sharers)), page);
+	size_t share = share_for_samples(left_bytes, sharers);
 	size_t ideal = sample_layout_ideal_bytes(sampling);
 
 	if (sampling->entries)

@@ -15,6 +15,8 @@ bool ring_sizing_is_automatic(const struct sampling *sampling);
 size_t ring_sizing_sideband_pages(size_t left_bytes, size_t sharers, bool is_busy);
 /* The most bytes for a first sample ring. `can_grow` says that a larger one can replace it later. */
 size_t ring_sizing_first_bytes(const struct sampling *sampling, size_t left_bytes, size_t sharers, bool can_grow);
+/* The same for a CPU that is sampled. All CPUs may be busy at once, so none starts smaller than its share. */
+size_t ring_sizing_first_bytes_of_cpu(const struct sampling *sampling, size_t left_bytes, size_t sharers);
 /* The most bytes for the replacement of a ring of `bytes` that keeps filling; 0 if it should stay. */
 size_t ring_sizing_grown_bytes(const struct sampling *sampling, size_t left_bytes, size_t bytes);
 /*

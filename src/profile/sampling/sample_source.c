@@ -218,7 +218,9 @@ int sample_source_open(struct sample_source *source, struct sampler_state *state
 	if (failure)
 		return failure;
 	size_t left = locked_memory_left(state->setup.locked_memory);
-	size_t bytes = ring_sizing_first_bytes(sampling, left, sharers, !only_holds_rings(source, state));
+	size_t bytes = state->method == METHOD_THREADS
+	                       ? ring_sizing_first_bytes(sampling, left, sharers, !only_holds_rings(source, state))
+	                       : ring_sizing_first_bytes_of_cpu(sampling, left, sharers);
 
 	/* Each window maps its ring anew, which takes time in proportion to the size. */
 	if (source->pid && source->process->duty_cycle.phase == PHASE_WINDOW && !sampling->entries)

@@ -1,6 +1,7 @@
 #include "src/profile/sampling/sampler.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -51,6 +52,8 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 	if (!sample_layout_fit(sampling, locked_memory_left(setup->locked_memory) + setup->locked_memory->for_samples,
 	                       &trial.layout, err))
 		return false;
+	if (sampling->ibs.needs_cpus)
+		trial.place = perf_on_cpu(sched_getcpu());
 	trial.layout.buffer_bytes = trial.layout.bare_buffer_bytes = 0;
 	struct sample_event *event = sample_event_open(&trial, false);
 
@@ -93,6 +96,8 @@ static bool may_use_cpus(const struct sampler_state *state)
 /* A single thread, or a small target on a large machine, moves to the CPUs only once it has to. */
 static bool starts_on_cpus(const struct sampler_state *state)
 {
+	if (state->sampling.ibs.needs_cpus)
+		return state->may_use_cpus;
 	return state->may_use_cpus && sampling_measures_time(&state->sampling) && !state->setup.by_thread &&
 	       (long)(CPUS_WORTH_A_THREAD * state->setup.expected_threads) >= sysconf(_SC_NPROCESSORS_ONLN);
 }
@@ -120,8 +125,8 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	state->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
 		                                  .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
 	state->stack_bounds = analyser_stack_bounds(setup->analyser);
-	state->queue.merges_samples =
-		!sampling_has_waits(sampling) && !*sampling->during && !sampling->with_data && !sampling->of_syscalls;
+	state->queue.merges_samples = !sampling_has_waits(sampling) && !*sampling->during && !sampling->with_data &&
+	                              !sampling->of_syscalls && !sampling->ibs.kept_accesses;
 	state->queue.backlog = analyser_backlog(setup->analyser);
 	state->file_keeper = analyser_file_keeper(setup->analyser);
 	state->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
@@ -148,6 +153,10 @@ bool sampler_check_started(const struct sampler *sampler, struct error *err)
 {
 	const struct sampler_state *state = &sampler->state;
 
+	if (state->sampling.ibs.needs_cpus && state->method == METHOD_THREADS)
+		return error_set(err,
+		                 "AMD's IBS samples only whole CPUs before Linux 6.2, which would slow other tasks "
+		                 "at these settings; leave out -c, -F and the buffer options, or use -C");
 	return state->status.places_sampled || !state->open_errno ||
 	       diagnosis_no_samples(&state->sampling.event, state->open_errno, err);
 }

@@ -106,7 +106,7 @@ enum encode_result ibs_resolve(const struct resolver *resolver, const char *name
 	*event = (struct event){ .asked_scope = encoding.scope,
 		                 .via_perf = true,
 		                 .code = encoding.code,
-		                 .parts = { { event_code_with_modifiers(own.code, encoding.code) } },
+		                 .parts = { { .code = event_code_with_modifiers(own.code, encoding.code) } },
 		                 .part_count = 1,
 		                 .uses_core_counter = true };
 	text_copy_clean(event->name, sizeof event->name, name);

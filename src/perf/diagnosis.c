@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "src/os/cpu_model.h"
 #include "src/os/procfs.h"
 #include "src/perf/perf.h"
 

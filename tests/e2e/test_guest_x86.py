@@ -65,6 +65,7 @@ class GuestX86(X86Case):
     def test_alder_lake(self):
         self.check("alderlake", self.a_ratio_keeps_to_the_cores_that_have_all_its_events(),
                    self.one_type_s_events_are_scaled_for_a_thread_that_stays_there(),
+                   self.each_type_of_core_samples_its_loads(),
                    self.calls_say_why_they_lack_hardware_events(), watchdog=True)
 
     def test_zen(self):
@@ -205,6 +206,14 @@ class GuestX86(X86Case):
             self.assertLess(stayed["coverage"][event], 0.9)
             self.assertWithin(0.4, rates[0], 0.25)  # The guest's PMU is off for long at each turn.
             self.assertWithin(0.4 * moved["coverage"][event], rates[1], 0.25)
+
+    def each_type_of_core_samples_its_loads(self):
+        """The two types have different codes for mem-loads, and only P-cores need mem-loads-aux."""
+        outputs = yield [f"taskset -c {cpu} {JSON} profile --stacks none --by data -e mem-loads:u -c 50000 -- "
+                         "./workload 'spin 200'" for cpu in (0, 1)]
+        for output in outputs:
+            row = Records.parse(output).one("profile_row", name="[stack]")
+            self.assertEqual((100, {"L1": row["self"]}), (row["latency"], row["levels"]))
 
     def calls_say_why_they_lack_hardware_events(self):
         output, = yield [f"{JSON} calls touch -e cycles,faults -- ./called touch 5 1"]

@@ -12,7 +12,8 @@ from harness import BUILD, HAS_BPF, SOURCE, Case, background, quick
 CLANG_VERSION = 14  # Others format differently and bring other checks.
 ANALYZER_NODES = os.environ.get("ANALYZER_NODES", "30000")  # For each function; see doc/testing.md.
 PRODUCT = ("src", "events", "ui")
-KERNEL_MODULE = SOURCE / "tests/tools/x86-guest-pmu.c"  # It compiles only in the guest kernel's build.
+# They compile only in the guest kernel's build.
+KERNEL_MODULE = [SOURCE / f"tests/tools/x86-guest-{part}.c" for part in ("pmu", "ibs")]
 
 
 def sources(pattern, folders=(*PRODUCT, "tests")):
@@ -74,7 +75,7 @@ class Lint(Case):
 
     @background
     def test_clang_tidy(self):
-        programs = [path for path in sources("*.c") if path != KERNEL_MODULE and path.suffixes != [".bpf", ".c"]
+        programs = [path for path in sources("*.c") if path not in KERNEL_MODULE and path.suffixes != [".bpf", ".c"]
                     and (HAS_BPF or "bpf" not in str(path.relative_to(SOURCE)))]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self.assertClean("".join(pool.map(self.tidy, programs)))

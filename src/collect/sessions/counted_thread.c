@@ -255,6 +255,8 @@ void counted_thread_measure(struct counted_thread *thread, struct session_engine
 	thread->has_only_birth_reading = false;
 	if (reading.is_present || !thread->base.is_exiting)
 		engine->tree.stolen_ns += thread_figures_add(&thread->base, &thread->last, &reading, 0, context);
+	thread->process->residual.balance[SLOT_CPU] -= (double)thread->last.earlier_ns;
+	thread->last.earlier_ns = 0;
 
 	if (!reading.is_present || task->state == 'Z' || task->state == STATE_EXITED ||
 	    (has_hung_up && context->target->kind == TARGET_THREADS)) {

@@ -19,7 +19,7 @@ $(UNITS): obj/%: obj/%.o obj/libpfmtop.a
 
 # Bound at start-up, so that no lazy binding adds a fault to a known answer.
 $(WORKLOADS): obj/%: obj/%.o
-	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,-z,now -o $@ $^ -lutil
+	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,-z,now -o $@ $^ -lutil -ldl
 
 workloads: $(WORKLOADS)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import release_helpers
 from harness import BUILD, EXPECTED_SKIP
+from other_releases import OtherReleases  # noqa: F401 (unittest finds it here)
 
 COUNTING_TESTS = "test_counts test_process_info test_targets"
 
@@ -24,10 +25,12 @@ class Distribution(release_helpers.ReleaseCase):
     def test_the_tarball_builds_with_clang(self):
         self.assertDoesItsJob(self.install(self.unpack(self.tarball()), "CC=clang"))
 
-    def test_the_tarball_builds_without_the_bpf_engine(self):
-        program = self.install(self.unpack(self.tarball()), "--without-bpf")
+    def test_the_tarball_builds_without_the_optional_parts(self):
+        program = self.install(self.unpack(self.tarball()), "--without-bpf", "--without-capstone")
         self.assertDoesItsJob(program)
         self.assertNotIn("libbpf", self.succeed("ldd", program))
+        for part in ("bpf", "timed-waits", "disassembler"):
+            self.assertRegex(self.succeed(program, "doctor"), rf"NO +{part} .*\n +cause: .*built without")
 
     def test_the_tarball_makes_itself_again(self):
         source = self.unpack(self.tarball())

@@ -24,7 +24,7 @@ static const _Alignas(8) unsigned char object_file[] = {
 };
 
 static const char *const hook_names[] = { "on_switch", "on_exit" };
-static const char oldest_kernel[] = "5.13";
+static const char oldest_kernel[] = "5.10";
 
 struct sums_map {
 	int fd;

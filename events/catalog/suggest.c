@@ -118,10 +118,10 @@ static bool explain_missing_names(const struct catalog *catalog, const char *nam
 	/* A vendor's name has a dot or an underscore, and one that is close to a known name may be right as it is. */
 	if (strpbrk(name, "*?-") || (has_advice && !strpbrk(name, "._")))
 		return false;
+	if (files->events.count && !*files->problem.message)
+		return false;
 	if (*files->problem.message)
 		error_set(why, "the event files are not all used: %s", files->problem.message);
-	else if (files->events.count)
-		return false;
 	else if (perf->is_of_older_cpu)
 		error_set(why, "%s has only an older Zen's names; install a newer perf, %s", perf->origin,
 		          files_remedy);

@@ -11,9 +11,6 @@ class GuestNames(NamesCase):
         self.check("zen", self.every_name_has_perf_s_code(222), self.perf_s_names_count_for_a_user(),
                    self.another_build_of_perf_stands_in_for_a_wrapper_that_fails())
 
-    def test_zen4(self):
-        self.check("zen4", self.an_older_zen_s_names_are_never_counted_silently(), self.the_doubt_is_a_notice())
-
     def test_alder_lake(self):
         write_files(self.payload / "files", {
             "mapfile.csv": INTEL_HEADER + "GenuineIntel-6-97,V1,/ADL/e.json,hybridcore,0x20,0x000001,Atom\n"
@@ -42,11 +39,6 @@ class GuestNames(NamesCase):
         self.assertRegex(output, r"yes +processor .*x86-guest zen \(AuthenticAMD-25-1-1\)\n"
                                  r"yes +libpfm-names .*amd64_fam19h_zen3.*\n"
                                  r"yes +perf-names .*: 222 from /usr/lib/linux-tools/5.15.0-9/perf\n")
-
-    def the_doubt_is_a_notice(self):
-        output, = yield [f"{JSON} -e cycles,ex_ret_cond -- {SPIN}"]
-        self.assertRates({"ex_ret_cond": 0xd1}, Records.parse(output).one("process_total"))
-        self.assertRegex(Records.parse(output).notices(), "ex_ret_cond is from a list for an older Zen")
 
     def each_type_of_core_counts_its_own_code(self):
         """The shell has moved to its CPU before pfmtop starts, so the workload never runs on the other."""

@@ -148,6 +148,21 @@ class PerfNames(MadeUpMachine):
                           "unc_cha_tor_inserts.ia_miss_drd_local_ddr": ([(70, 0xc8168600000135, 0)], "uncore_cha", "")},
                          self.encode("ocr.demand_data_rd.dram", "unc_cha_tor_inserts.ia_miss_drd_local_ddr"))
 
+    def test_an_older_zen_s_list_is_doubted(self):
+        if platform.machine() != "x86_64":
+            self.skipTest(EXPECTED_SKIP + "libpfm4 has the x86 tables only on x86")
+        self.make_machine("processor\t: 0\nvendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 97\n")
+        del self.env["LIBPFM_FORCE_PMU"]
+        listing = "  ex_ret_cond\n    cpu/event=0xd1/\n  ic_fw32\n    cpu/event=0x80/"
+        self.install_perf(f"cat {self.folder}/listing; echo '{listing}'")
+        kept, dropped = self.encode("ex_ret_cond", "ic_fw32").values()
+        self.assertEqual(([(1, 0xd1, 0)], []), (kept[0], dropped[0]))
+        self.assertRegex(kept[2], "ex_ret_cond is from a list for an older Zen")
+        self.assertRegex(dropped[2], "not known to have that code; install a newer perf, or write perf-list::ic_fw32")
+        self.assertRegex(self.assertCountsFaults("perf-list::old.faults:u").notices(), "old.faults .* an older Zen")
+        self.install_perf(f"echo '{listing}\n  de_no_dispatch_per_slot.smt_contention\n    cpu/event=0xa0/'")
+        self.assertEqual({"ic_fw32": ([(1, 0x80, 0)], "", "")}, self.encode("ic_fw32"))
+
     def test_a_missing_or_failing_perf_is_named_as_the_cause(self):
         self.make_machine()
         self.assertUnknown("ex_ret_instr", r"libpfm4 has no table for this CPU \(GenuineIntel-6-6A-6\), and perf is "
@@ -181,7 +196,9 @@ class PerfAsRoot(MadeUpMachine, Case):
         self.make_machine()
         os.mkfifo(self.folder / "go")
         self.install_perf(f"cat {self.folder}/go {self.folder}/listing")
-        command = ["env", *(f"{name}={self.env[name]}" for name in ("PATH", "LIBPFM_FORCE_PMU")), *self.as_user]
+        self.use_files({}, "event-files = /no/such")
+        settings = [f"{name}={self.env[name]}" for name in ("PATH", "LIBPFM_FORCE_PMU", "XDG_CONFIG_HOME")]
+        command = ["env", *settings, *self.as_user]
         self.env["PATH"] = os.environ["PATH"]
         screen = Terminal(self, [*command, self.pfmtop, "-p", self.workload(prefix=[]).pid])
         screen.expect("PID")
@@ -193,6 +210,7 @@ class PerfAsRoot(MadeUpMachine, Case):
         screen.expect(r"1 found.*\n.*\n *made_up.faults +perf-list +yes")
         screen.keys("Enter")
         screen.expect(r"PID.*made_up.faults")
+        screen.expect(r"the event files are not all used")
 
 
 INTEL_FILES = {

@@ -67,8 +67,10 @@ class Jobs:
         records, annotated = map(Records.parse, (yield [
             who(f"{JSON} profile -- ./hot sort 1500"), who(f"{JSON} profile --function compare -- ./hot sort 300")]))
         self.assertGreater(share(records, "sixty"), share(records, "ten"))
+        # In the guest much of so short a run is its start, so the callers are held against their callees.
+        callees = sum(share(records, name) for name in ("sixty", "thirty", "ten"))
         for name in ("compare", "main"):
-            self.assertGreater(share(records, name, "total_pct"), 80)
+            self.assertGreater(share(records, name, "total_pct"), 0.98 * callees)
         self.assertRegex("\n".join(row["text"] for row in annotated.of("profile_instruction")), "call .*<sixty")
 
     def calls(self, who, method="breakpoint"):

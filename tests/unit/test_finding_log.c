@@ -209,17 +209,20 @@ static void a_leak_is_found_at_long_intervals_and_a_step_is_not(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-#define TEST(name) cmocka_unit_test_setup_teardown(name, begin_run, end_run)
-		TEST(a_quiet_run_tells_nothing),
-		TEST(a_finding_is_told_at_its_start_each_minute_and_at_its_end),
-		TEST(the_worst_moment_gives_the_summary),
-		TEST(a_function_is_named_once_a_restarted_profile_has_it),
-		TEST(a_day_at_the_threshold_makes_few_entries),
-		TEST(a_job_that_runs_every_five_minutes_has_an_entry_each_time),
-		TEST(a_gap_ends_a_finding_and_no_verdict_spans_it),
-		TEST(the_worst_moment_is_one_at_which_the_task_lives),
-		TEST(a_short_run_is_judged_at_its_end),
-		TEST(a_leak_is_found_at_long_intervals_and_a_step_is_not),
+		cmocka_unit_test_setup_teardown(a_quiet_run_tells_nothing, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_finding_is_told_at_its_start_each_minute_and_at_its_end, begin_run,
+		                                end_run),
+		cmocka_unit_test_setup_teardown(the_worst_moment_gives_the_summary, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_function_is_named_once_a_restarted_profile_has_it, begin_run,
+		                                end_run),
+		cmocka_unit_test_setup_teardown(a_day_at_the_threshold_makes_few_entries, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_job_that_runs_every_five_minutes_has_an_entry_each_time, begin_run,
+		                                end_run),
+		cmocka_unit_test_setup_teardown(a_gap_ends_a_finding_and_no_verdict_spans_it, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(the_worst_moment_is_one_at_which_the_task_lives, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_short_run_is_judged_at_its_end, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_leak_is_found_at_long_intervals_and_a_step_is_not, begin_run,
+		                                end_run),
 	};
 
 	text_init();

@@ -295,14 +295,17 @@ static void the_past_of_a_live_run_has_a_strip_and_the_present_has_none(void **s
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-#define TEST(name) cmocka_unit_test_setup_teardown(name, start_replay, stop)
-		TEST(the_strip_has_the_peak_the_gap_and_the_findings_in_ascii),
-		TEST(keys_go_from_finding_to_finding),
-		TEST(moves_along_the_strip_stop_at_peaks_and_get_over_the_gap_both_ways),
-		TEST(a_click_goes_to_the_column_s_finding_or_out_of_the_gap),
-		TEST(steps_and_times_tell_of_the_gap_and_charts_and_findings_keep_to_it),
-		TEST(a_time_without_a_day_is_confirmed),
-		TEST(what_a_folder_has_dropped_is_left_out),
+		cmocka_unit_test_setup_teardown(the_strip_has_the_peak_the_gap_and_the_findings_in_ascii, start_replay,
+		                                stop),
+		cmocka_unit_test_setup_teardown(keys_go_from_finding_to_finding, start_replay, stop),
+		cmocka_unit_test_setup_teardown(moves_along_the_strip_stop_at_peaks_and_get_over_the_gap_both_ways,
+		                                start_replay, stop),
+		cmocka_unit_test_setup_teardown(a_click_goes_to_the_column_s_finding_or_out_of_the_gap, start_replay,
+		                                stop),
+		cmocka_unit_test_setup_teardown(steps_and_times_tell_of_the_gap_and_charts_and_findings_keep_to_it,
+		                                start_replay, stop),
+		cmocka_unit_test_setup_teardown(a_time_without_a_day_is_confirmed, start_replay, stop),
+		cmocka_unit_test_setup_teardown(what_a_folder_has_dropped_is_left_out, start_replay, stop),
 		cmocka_unit_test_teardown(the_past_of_a_live_run_has_a_strip_and_the_present_has_none, stop),
 	};
 

@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import alone, paranoid_level, quick, state_of, threads_of, variants, wait_for_state, wait_until
+from harness import FAVOURED, alone, paranoid_level, quick, state_of, threads_of, variants, wait_for_state, wait_until
 
 EVENTS = ("-e", "page-faults,task-clock,context-switches")
 
@@ -285,6 +285,7 @@ class Counts:
             work(command)
         for tid in (starved, waking):
             os.sched_setscheduler(tid, os.SCHED_IDLE, os.sched_param(0))
+        self.as_user = [*FAVOURED, *self.as_user]  # A reading that comes late moves time into another interval.
         monitor = self.monitor("-H", "-d", "100ms", "-p", work.pid, "-e", "faults")
         monitor.next_interval()
         work("start waking spin 0")

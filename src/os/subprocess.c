@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -73,6 +75,9 @@ static _Noreturn void execute(const char *const *arguments, const char *const *e
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* perf mounts tracefs if it may. Whoever may not have a mount namespace may not mount either. */
+	if (unshare(CLONE_NEWNS) == 0)
+		mount(NULL, "/sys", NULL, MS_REC | MS_SLAVE, NULL);
 	if (setsid() >= 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
 	    close(STDIN_FILENO) == 0 && open("/dev/null", O_RDONLY) == STDIN_FILENO)
 		execve(arguments[0], (char *const *)arguments, (char *const *)environment);

@@ -1,4 +1,7 @@
-/* Runs another program for what it prints. The program gets no terminal, and dies with pfmtop. Main thread only. */
+/*
+ * Runs another program for what it prints. The program gets no terminal, leaves no mount in /sys, and dies with pfmtop.
+ * Main thread only.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -58,6 +58,7 @@ class Manual(Case, Profiles):
                                   (r"\./(old|new)\b", "./program"), (r"\b(old|new)-from \S+", r"\1-from start"),
                                   (r"(replay|diff) history", r"\1 run.db"), (r"(diff run.db) history", r"\1 run.db"),
                                   (r"(replay .*)-p nginx", r"\1-p program"),
+                                  (r"-e mem-loads", "-e page-faults"),
                                   (r"old.db new.db", "run.db run.db"), (r"(--fail-over \S+)=\d+", r"\1=1000"),
                                   (r"--function parse", "--function main -F 10000")):
             command = re.sub(pattern, stand_in, command)

@@ -175,6 +175,14 @@ class PerfNames(MadeUpMachine):
 
 
 class PerfAsRoot(MadeUpMachine, Case):
+    def test_asking_perf_leaves_no_mount(self):
+        self.need_root()
+        self.need_program("perf")
+        script = 'mount --make-rshared /; cat /proc/self/mounts; "$0" doctor >report; cat /proc/self/mounts >after'
+        before = self.execute(["unshare", "--mount", "sh", "-c", script, self.pfmtop]).stdout
+        self.assertIn("perf-names", (self.folder / "report").read_text())
+        self.assertEqual(before, (self.folder / "after").read_text())
+
     def test_root_runs_no_perf_that_another_user_can_change(self):
         self.make_machine()
         self.install_perf(f"cat {self.folder}/listing")

@@ -176,12 +176,12 @@ class PerfNames(MadeUpMachine):
 
 class PerfAsRoot(MadeUpMachine, Case):
     def test_asking_perf_leaves_no_mount(self):
-        self.need_root()
         self.need_program("perf")
-        script = 'mount --make-rshared /; cat /proc/self/mounts; "$0" doctor >report; cat /proc/self/mounts >after'
-        before = self.execute(["unshare", "--mount", "sh", "-c", script, self.pfmtop]).stdout
-        self.assertIn("perf-names", (self.folder / "report").read_text())
-        self.assertEqual(before, (self.folder / "after").read_text())
+        self.make_machine()
+        self.install_perf(f'exec {shutil.which("perf")} "$@"')
+        script = 'mount --make-rshared /; cat /proc/self/mounts >before; "$@"; cat /proc/self/mounts'
+        after = self.run_pfmtop("-e", "no.such_name", "--", "true", wrapper=("sh", "-c", script, "sh")).stdout
+        self.assertEqual((1, (self.folder / "before").read_text()), (self.times_asked(), after))
 
     def test_root_runs_no_perf_that_another_user_can_change(self):
         self.make_machine()

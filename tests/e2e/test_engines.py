@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, WITH_TRACEFS, Records, children_of,
-                     descriptors_of, programs, state_of, variants, wait_for_poll, wait_for_state, wait_until)
+                     descriptors_of, programs, state_of, threads_of, variants, wait_for_poll, wait_for_state,
+                     wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -177,6 +178,7 @@ class Engines(Opens):
                     wait_for_poll(self.ours, "pfmtop-collect")
                 stayer = work("on stayer tid")
                 work("churn 1")
+                wait_until(lambda: len(threads_of(children_of(work.pid)[0])) == 2)  # A joined thread is still exiting.
                 after = [work(f"usage {what}") for what in ("faults", "cpu")]
                 records = self.finish()
                 total, rows = records.one("process_total", pid=pid), records.of("thread_total", pid=pid)

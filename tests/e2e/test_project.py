@@ -16,6 +16,7 @@ class Project(Case):
         self.assertEqual(0, self.execute([*make, "install"]).returncode)
         self.assertEqual(["opt/x/bin/pfmtop", "opt/x/share/bash-completion/completions/pfmtop",
                           "opt/x/share/doc/pfmtop/examples/pfmtop-prometheus.service",
+                          "opt/x/share/doc/pfmtop/examples/pfmtop-recorder.service",
                           "opt/x/share/fish/vendor_completions.d/pfmtop.fish", "opt/x/share/man/man1/pfmtop.1",
                           "opt/x/share/zsh/site-functions/_pfmtop"], installed())
         self.assertEqual(0, self.execute([stage / "opt/x/bin/pfmtop", "--", "true"]).returncode)

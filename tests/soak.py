@@ -17,7 +17,7 @@ ROUND = [(b"=half=minor-faults / 2\r", b"half"), (b"ssched\r", b"sched"), (b"\r"
          (b"p", b"SELF"), (b"f", b"itself"), (ESCAPE, b"FUNCTION"), (b"/spin\r", b"spin "), (b"a", b"spin in"),
          (b"t", b"entries"), (b"[[[", b"PAST"), (b"G", b"entries"), (ESCAPE, b"spin in"), (ESCAPE, b"FUNCTION"),
          (b"v{", b"PAST"), (b"VG", b"SELF"), (ESCAPE, b"SELF"), (ESCAPE, b"PID"), (b"soverview\r", b"overview"),
-         (b"^", b"HISTORY"), (b"Gz", b"PID")]
+         (b"^", b"HISTORY"), (b",(", b"PAST"), (b"Gz", b"PID")]
 
 
 def measure(minutes: float) -> list[tuple[float, int]]:
@@ -26,7 +26,7 @@ def measure(minutes: float) -> list[tuple[float, int]]:
     with (running("obj/tests/workloads/workload", "start a blink 1000000000", "start b spin 1000000000",
                   "churn 1000000000") as load,
           tempfile.TemporaryDirectory() as folder,
-          on_terminal("./pfmtop", "-d", "100ms", "-p", load.pid, "--record", f"{folder}/soak.db") as screen):
+          on_terminal("./pfmtop", "-d", "100ms", "-p", load.pid, "--record", folder, "--keep", "16M") as screen):
         screen.read(30, b"workload")
         told = 0
         for rounds in itertools.count(1):

@@ -1,12 +1,12 @@
 """Both engines against the same known answers, and what only the BPF engine can do. All in a PID namespace."""
+import contextlib
 import os
 import signal
 import sys
 from pathlib import Path
 
 from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, WITH_TRACEFS, Records, children_of,
-                     descriptors_of, programs, state_of, threads_of, variants, wait_for_poll, wait_for_state,
-                     wait_until)
+                     descriptors_of, programs, state_of, variants, wait_for_poll, wait_for_state, wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -52,6 +52,18 @@ class Engines(Opens):
         pid = work("tid")
         wait_for_state(children_of(work.pid)[0], "S")
         return work, pid
+
+    @staticmethod
+    def churn(work, threads):
+        """
+        The BPF engine books a thread at its last switch, which comes after it has been joined and has left /proc. In
+        the real-time class, nothing takes its CPU before then.
+        """
+        outer, = children_of(work.pid)
+        with contextlib.suppress(PermissionError):  # A cgroup may have no real-time share.
+            os.sched_setscheduler(outer, os.SCHED_FIFO, os.sched_param(1))
+        work(f"churn {threads}")
+        os.sched_setscheduler(outer, os.SCHED_OTHER, os.sched_param(0))
 
     def test_both_give_the_known_answers(self):
         for engine in ENGINES:
@@ -136,7 +148,7 @@ class Engines(Opens):
         self.stop_by(stop)
         self.hooks_while_stopped = descriptors_of(self.ours, "bpf_link") + descriptors_of(self.ours, "bpf-link")
         work(f"children {children} touch 2")
-        work("churn 20")
+        self.churn(work, 20)
         leaver.finish()
         self.go_on()
         children_faults, children_ns = work("usage children-faults") - before[1], work("usage children") - before[2]
@@ -177,8 +189,7 @@ class Engines(Opens):
                     work("flicker 500")
                     wait_for_poll(self.ours, "pfmtop-collect")
                 stayer = work("on stayer tid")
-                work("churn 1")
-                wait_until(lambda: len(threads_of(children_of(work.pid)[0])) == 2)  # A joined thread is still exiting.
+                self.churn(work, 1)
                 after = [work(f"usage {what}") for what in ("faults", "cpu")]
                 records = self.finish()
                 total, rows = records.one("process_total", pid=pid), records.of("thread_total", pid=pid)

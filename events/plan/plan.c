@@ -124,7 +124,8 @@ static bool is_dropped(const struct planner *planner, const struct set *set, con
 
 static bool is_default_set(const struct planner *planner, const struct set *set)
 {
-	return set == planner->set ? planner->plan->choice.set_need != SPEC_REQUIRED : set == &planner->topdown;
+	return planner->set && set == planner->set ? planner->plan->choice.set_need != SPEC_REQUIRED
+	                                           : set == &planner->topdown;
 }
 
 static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)

@@ -50,7 +50,8 @@ static void old_and_new_data_sources_give_their_level(void **state)
 		{ HIT(REM_CCE2), LEVEL_REMOTE_CACHE },
 		{ HIT(UNC), LEVEL_DEVICE },
 		{ PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L1), LEVEL_MISS },
-		{ HIT(L3) | HIT(REM_CCE1) | NUMBERED(ANY_CACHE), LEVEL_L3 }, /* Zen 3's cache of the same node. */
+		/* Zen 3's cache of the same node. */
+		{ HIT(L3) | PERF_MEM_S(LVL, REM_CCE1) | PERF_MEM_S(LVLNUM, ANY_CACHE), LEVEL_L3 },
 		{ NUMBERED(L2), LEVEL_L2 },
 		{ NUMBERED(L4), LEVEL_OTHER_CACHE },
 		{ NUMBERED(RAM), LEVEL_RAM },

@@ -153,6 +153,15 @@ class GuestX86(X86Case):
         for name, expected in (("sixty", 60), ("thirty", 30), ("ten", 10)):
             self.assertAlmostEqual(expected, share(records, name), delta=5)
 
+    def repeated_runs_count_all_their_tasks_within_the_budget(self):
+        working, switching = yield [f"{JSON} --repeat 2 -- ./workload 'on other spin 30' 'children 1 spin 30'",
+                                    f"{JSON} --repeat 2 -- ./workload 'nap 300'"]
+        means = {spread["name"]: spread["mean"] for spread in Records.parse(working).of("spread")}
+        self.assertWithin(2, means["ipc"], 0.01)
+        self.assertWithin(means["task-clock"], means["cycles"], 0.2)
+        self.assertIn("no longer counting cycles", Records.parse(switching).notices())
+        self.assertIsNone(Records.parse(switching).one("spread", name="cycles")["mean"])
+
     def boxes_are_added_up(self):
         """Each box counts the CPU clock. A unit of another name has one of the events too."""
         boxes = """

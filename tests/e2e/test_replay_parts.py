@@ -48,6 +48,7 @@ class Narrowed(Parts):
         monitor.next_interval()
         alpha("on alpha-toucher touch 10")
         beta("on beta-toucher touch 20")
+        alpha.wait_until_idle()  # After a fork, a thread that still runs faults on its own stack.
         child = alpha("child name offspring")
         self.end_later(child)
         monitor.until(lambda record: record.get("name") == "offspring")

@@ -13,7 +13,7 @@ from browser import Browser
 from call_helpers import Probes
 from harness import PATIENCE, SOURCE, Case, programs, variants, wait_until
 from profile_helpers import tool
-from recording_helpers import Recordings
+from recording_helpers import Recordings, query
 from terminal import Terminal
 
 SHOP = r"""
@@ -213,8 +213,15 @@ class Exported(Exports):
     def test_a_trace_says_that_waits_are_shares_and_joins_a_lasting_one(self):
         work = self.workload()
         work.wait_until_idle()
-        trace = self.export("trace.json", "waits", "--format", "trace", "-n", "12", "-d", "50ms",
-                            "-p", work.pid).read_text()
+        live = self.export("live.json", "waits", "--format", "trace", "-n", "2", "-d", "50ms", "-p", work.pid)
+        self.assertRegex(spans_of(live.read_text())[0]["name"], "^~?share: ")
+        # The first reading of a wait may come many intervals late.
+        monitor = self.monitor("waits", "--record", self.file, "-d", "50ms", "-p", work.pid)
+        read = wait_until(lambda: self.intervals() and query(self.file, "SELECT time FROM waits WHERE kind = 'pipe'"))
+        self.await_intervals(12)
+        monitor.stop()
+        trace = self.export("trace.json", "replay", self.file, "--format", "trace", "--from", read[0][0],
+                            "-n", "12").read_text()
         spans = spans_of(trace)
         track, = [event for event in json.loads(trace)["traceEvents"] if event["name"] == "thread_name"]
         self.assertEqual(f"workload ({work.pid}): shares of each interval, not in order", track["args"]["name"])

@@ -1,12 +1,15 @@
 """Both engines against the same known answers, and what only the BPF engine can do. All in a PID namespace."""
 import contextlib
 import os
+import select
 import signal
 import sys
+import time
 from pathlib import Path
 
-from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, WITH_TRACEFS, Records, children_of,
-                     descriptors_of, programs, state_of, variants, wait_for_poll, wait_for_state, wait_until)
+from harness import (AS_NOBODY, EXPECTED_SKIP, FAVOURED, HAS_BPF, NOBODY, PATIENCE, WITH_TRACEFS, Records,
+                     children_of, descriptors_of, programs, state_of, threads_of, variants, wait_for_poll,
+                     wait_for_state, wait_until)
 from test_screen import Opens
 
 ENGINES = ("sessions", "bpf")
@@ -55,10 +58,7 @@ class Engines(Opens):
 
     @staticmethod
     def churn(work, threads):
-        """
-        The BPF engine books a thread at its last switch, which comes after it has been joined and has left /proc. In
-        the real-time class, nothing takes its CPU before then.
-        """
+        """A thread is still exiting once it has been joined. In the real-time class, nothing takes its CPU by then."""
         outer, = children_of(work.pid)
         with contextlib.suppress(PermissionError):  # A cgroup may have no real-time share.
             os.sched_setscheduler(outer, os.SCHED_FIFO, os.sched_param(1))
@@ -189,7 +189,8 @@ class Engines(Opens):
                     work("flicker 500")
                     wait_for_poll(self.ours, "pfmtop-collect")
                 stayer = work("on stayer tid")
-                self.churn(work, 1)
+                work("churn 1")
+                wait_until(lambda: len(threads_of(children_of(work.pid)[0])) == 2)  # A joined thread is still exiting.
                 after = [work(f"usage {what}") for what in ("faults", "cpu")]
                 records = self.finish()
                 total, rows = records.one("process_total", pid=pid), records.of("thread_total", pid=pid)
@@ -207,6 +208,38 @@ class Engines(Opens):
                 else:
                     self.assertLess(len(rows), 1100)
                     self.assertIn("page-faults:u", total["coverage"])
+
+    def test_a_thread_that_loses_its_cpu_at_the_very_end_of_its_exit_is_counted(self):
+        work, pid = self.idle_workload("flicker 10")
+        outer, = children_of(work.pid)
+        self.start("bpf", *EVENTS, interval="1h")
+        for _ in range(2):  # From here on, the process's new threads are not reported when they first run.
+            work("flicker 500")
+            wait_for_poll(self.ours, "pfmtop-collect")
+        wait_until(lambda: threads_of(outer) == [outer])
+        tid = work("on leaver do touch 1000; spin 3; tid")
+        leaver, = set(threads_of(outer)) - {outer}
+        try:
+            released = os.pidfd_open(leaver, os.O_EXCL)  # That is PIDFD_THREAD.
+        except OSError:
+            self.skipTest(EXPECTED_SKIP + "a thread has no pidfd before Linux 6.9")
+        self.addCleanup(os.close, released)
+        self.addCleanup(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        # The kernel wakes this test as it releases the thread's id. The test takes its CPU, and keeps it to the end.
+        cpu = min(os.sched_getaffinity(0))
+        os.sched_setscheduler(leaver, os.SCHED_IDLE, os.sched_param(0))
+        for task in (0, leaver):
+            os.sched_setaffinity(task, {cpu})
+        hangup = select.poll()
+        hangup.register(released, select.POLLHUP)
+        work.tell("start leaver end-thread")
+        self.assertTrue(hangup.poll(PATIENCE * 1000))
+        os.kill(self.ours, signal.SIGINT)
+        until = time.monotonic() + 0.1
+        while time.monotonic() < until:
+            pass
+        row = self.watcher.wait().one("thread_total", pid=pid, tid=tid)
+        self.assertGreaterEqual(row["counts"]["page-faults"], 1000)
 
     def test_waits_for_io_are_known_without_delay_accounting(self):
         work, pid = self.idle_workload()

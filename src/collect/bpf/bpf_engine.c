@@ -109,14 +109,26 @@ static void ask_for(struct hooked_engine *engine, struct batch *batch, struct bo
 		read_batch(engine, batch);
 }
 
+static void read_strangers(struct hooked_engine *engine, struct batch *batch)
+{
+	struct thread_names *strangers = &engine->updates.strangers;
+
+	for (size_t i = 0; i < strangers->all.count; i++)
+		ask_for(engine, batch, NULL, strangers->all.items[i]);
+	read_batch(engine, batch);
+	free(strangers->all.items);
+	*strangers = (struct thread_names){ 0 };
+}
+
 /* Makes every thread due, also those that have gone without a word. */
 static void list_all(struct hooked_engine *engine)
 {
 	struct task_updates *updates = &engine->updates;
 	struct thread_names names = { 0 };
 
+	/* One that is at the end of its exit is in no list any more. */
+	read_strangers(engine, &(struct batch){ 0 });
 	engine->must_list = !hooks_list_threads(engine->hooks, &names);
-	updates->strangers.all.count = 0;
 	for (size_t i = 0; i < names.all.count; i++)
 		task_updates_note_activity(updates, &names.all.items[i], 0);
 	free(names.all.items);
@@ -144,12 +156,8 @@ static void read_due_threads(struct hooked_engine *engine, bool is_listing)
 		else
 			ask_for(engine, &batch, thread, task_updates_name_of(thread));
 	}
-	for (size_t i = 0; i < updates->strangers.all.count; i++)
-		ask_for(engine, &batch, NULL, updates->strangers.all.items[i]);
-	read_batch(engine, &batch);
+	read_strangers(engine, &batch);
 	vector_free(&due);
-	free(updates->strangers.all.items);
-	updates->strangers = (struct thread_names){ 0 };
 }
 
 static void mark_io_wait(struct row_builder *row, const struct event_list *events, uint64_t missed_ns)

@@ -28,7 +28,7 @@ void lost_exits_add_listed(struct lost_exits *gaps, const struct task_sample *sa
 	const struct thread_sample *thread = &sample->thread;
 	const struct process_sample *process = &sample->process;
 
-	for (size_t i = 0; i < AMOUNT_KEPT_COUNT && (!thread->is_gone || thread->is_zombie); i++) {
+	for (size_t i = 0; i < AMOUNT_KEPT_COUNT && thread->is_listed; i++) {
 		gaps->listed[i] += thread->amounts[i];
 		if (thread->name.tid == thread->name.pid)
 			gaps->listed[i] += process->exited_threads[i] + process->reaped_children[i];

@@ -233,10 +233,13 @@ int on_exit(__u64 *arguments)
 	struct mark *mark = mark_of(task->pid);
 	struct thread_name name;
 
-	if (mark && mark->brevity == BRIEF_MAYBE && mark->tag == present_tag(task->pid) &&
-	    task->se.sum_exec_runtime < HOOK_BRIEF_NS) {
-		mark->brevity = BRIEF_YES;
-		return 0;
+	if (mark && mark->brevity == BRIEF_MAYBE && mark->tag == present_tag(task->pid)) {
+		if (task->se.sum_exec_runtime < HOOK_BRIEF_NS) {
+			mark->brevity = BRIEF_YES;
+			return 0;
+		}
+		/* It is about to leave the kernel's list, and the interval may end before its last switch. */
+		report_activity(as_plain_address(task), mark, mark->tag);
 	}
 	if (!read_name(task, &name))
 		return 0;
@@ -334,7 +337,7 @@ static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
 	}
 	sample->is_gone = (sample->is_exiting && is_exiting_as_brief(task)) || birth_ns != sample->name.birth_ns ||
 	                  (read_state(task) == TASK_DEAD && !is_on_cpu);
-	sample->is_zombie = sample->is_gone && birth_ns == sample->name.birth_ns && BPF_CORE_READ(task, thread_pid);
+	sample->is_listed = birth_ns == sample->name.birth_ns && BPF_CORE_READ(task, thread_pid);
 	return 0;
 }
 

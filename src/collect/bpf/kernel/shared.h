@@ -54,8 +54,8 @@ struct thread_sample {
 	char comm[HOOK_NAME_SIZE];
 	__s32 processor;
 	char state; /* As in /proc. */
-	__u8 is_gone; /* It has left its CPU for good. Nothing else is valid then, unless it is a zombie. */
-	__u8 is_zombie;
+	__u8 is_gone; /* It has left its CPU for good. Nothing else is valid then, unless it is listed. */
+	__u8 is_listed; /* It still has its id, so the kernel has not added its amounts to its process's or parent's. */
 	__u8 is_active; /* It has a CPU, waits for one or waits for I/O, so its amounts are still growing. */
 	__u8 is_exiting, is_kernel_thread;
 };

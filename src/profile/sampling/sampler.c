@@ -12,6 +12,7 @@
 #include "src/profile/sampling/record_filter.h"
 #include "src/profile/sampling/ring_sizing.h"
 #include "src/profile/sampling/sample_budget.h"
+#include "src/profile/sampling/sample_rounds.h"
 #include "src/profile/sampling/sampler_status.h"
 #include "src/profile/sampling/synthesize.h"
 
@@ -22,21 +23,14 @@ enum {
 	INTERVALS_TO_BE_ADDED = 3,
 };
 
-static const uint64_t round_period_ns = 200 * NS_PER_MS;
-static const uint64_t first_round_ns = 10 * NS_PER_MS, short_round_ns = 20 * NS_PER_MS, long_round_ns = NS_PER_SECOND;
-static const uint64_t congested_period_ns = 5 * NS_PER_MS;
-/*
- * The sidebands of CPUs do not wake the collector. While the target starts processes they are drained this often, so
- * that the files of short ones are opened while they are there.
- */
-static const uint64_t exec_watch_period_ns = 10 * NS_PER_MS, exec_watch_ns = 2 * NS_PER_SECOND;
 /* While the CPUs are sampled, the most overhead that tasks outside the target may have to bear. */
 static const double max_bystander_overhead = 0.03;
 
 struct sampler {
 	struct sampler_state state;
 	struct sample_budget budget;
-	uint64_t round_ns, last_round_ns, read_ns, exec_watch_due_ns;
+	struct sample_rounds rounds;
+	uint64_t read_ns;
 	struct sampled_time time;
 	bool publishes_next_round; /* Publish early, so that the user need not wait for the interval to end. */
 	struct notices_sent sent;
@@ -62,25 +56,6 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 	/* A shortage is no reason to refuse: memory and descriptors come free when the present sampler ends. */
 	return event || errno == ENOMEM || errno == EMFILE || errno == ESRCH ||
 	       diagnosis_no_samples(&sampling->event, errno, err);
-}
-
-/*
- * Rounds come faster where the analyser must look at the target before that changes: to check data addresses against
- * the maps, to read callers that the samples lack, and to get to know a new process.
- */
-static uint64_t period_of_rounds(const struct sampler_state *state, uint64_t now_ns)
-{
-	if (state->sampling.with_data || now_ns < analyser_late_callers_ns(state->setup.analyser) + 2 * round_period_ns)
-		return short_round_ns;
-	/* For samples without copies of the stack it needs nothing more, if the processes' maps were read in advance.
-	 */
-	bool can_wait = !sample_layout_wants_user_stack(&state->sampling) &&
-	                ring_sizing_is_automatic(&state->sampling) && !state->sampling.of_syscalls &&
-	                state->method != METHOD_CPUS && !state->setup.takes_every_task &&
-	                state->processes.all.count <= MAX_EAGER_MAPS;
-
-	return min_u64(max_u64(delta_u64(state->new_process_ns, now_ns), short_round_ns),
-	               can_wait ? long_round_ns : round_period_ns);
 }
 
 /* Whether the target may be sampled on the CPUs. Other tasks pay for that too, so the rate must be modest and known. */
@@ -116,7 +91,7 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	state->cost = sample_overhead_measure(sampling, &layout, &state->hold);
 	sampler->budget = (struct sample_budget){ state, setup->budget, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
-	sampler->round_ns = sampler->read_ns + first_round_ns;
+	sample_rounds_begin(&sampler->rounds, state, &sampler->budget, sampler->read_ns);
 	state->new_process_ns = sampler->read_ns;
 	sampler->publishes_next_round = true;
 	state->setup = *setup;
@@ -189,14 +164,6 @@ void sampler_remove_thread(struct sampler *sampler, pid_t tid)
 	ordered_events_mark(&state->queue, RECORD_EXIT, source->pid, tid);
 }
 
-static bool may_restart(const struct sampler_state *state, const struct sample_source *source)
-{
-	bool is_paused = !source->pid && state->all_cpus.duty_cycle.phase == PHASE_PAUSE;
-
-	return source->event && sample_event_is_full(source->event) && state->sampling.on_full == ON_FULL_RESTART &&
-	       !is_paused && !ordered_events_is_congested(&state->queue);
-}
-
 void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 {
 	struct sampler_state *state = &sampler->state;
@@ -204,74 +171,14 @@ void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 
 	if (!source)
 		return;
-	if (hung_up) {
+	if (hung_up)
 		detach(sampler, source);
-	} else if (ring % 2 && !source->pid) {
+	else if (ring % 2 && !source->pid)
 		record_filter_drain_sidebands(state);
-	} else if (ring % 2) {
+	else if (ring % 2)
 		sample_source_drain_sideband(source, state);
-	} else if (source->event) {
-		state->status.counts.notifications++;
-		sample_budget_brake(&sampler->budget, source);
-		sample_source_drain_buffer(source, state);
-		source->was_full = false;
-		/*
-		 * The kernel also wakes us at each half of the ring, so only the count of samples tells of a full
-		 * batch.
-		 */
-		if (may_restart(state, source))
-			sample_event_restart(source->event);
-		sample_source_grow(source, state);
-		synthesize_maps_updates(state);
-	}
-}
-
-/* Drains the sources' rings, and frees removed sources. Returns whether a full event still waits for its restart. */
-static bool drain_sources(struct sampler_state *state, struct vector *sources)
-{
-	bool is_waiting = false;
-	size_t kept = 0;
-
-	VECTOR_EACH (struct sample_source, source, sources) {
-		if (!source->serial) {
-			free(source);
-			continue;
-		}
-		sources->items[kept++] = source;
-		if (source->pid)
-			sample_source_drain_sideband(source, state);
-		sample_source_drain_buffer(source, state);
-		/* The wake-up came while the analyser was behind, or lost samples have filled the batch. */
-		if (source->was_full && may_restart(state, source))
-			sample_event_restart(source->event);
-		source->was_full = source->event && sample_event_is_full(source->event);
-		is_waiting |= source->was_full && state->sampling.on_full == ON_FULL_RESTART;
-	}
-	sources->count = kept;
-	return is_waiting;
-}
-
-/*
- * A round drains every ring and then flushes the queue, so that each sample reaches the analyser after the mappings
- * that it needs. Returns the moment up to which all records have been sent.
- */
-static uint64_t run_round(struct sampler *sampler)
-{
-	struct sampler_state *state = &sampler->state;
-	uint64_t now_ns = clock_now();
-
-	record_filter_drain_sidebands(state);
-	bool is_waiting = drain_sources(state, &state->cpus);
-
-	is_waiting |= drain_sources(state, &state->threads);
-	synthesize_maps_updates(state);
-	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->budget) - 1);
-
-	sampler->last_round_ns = now_ns;
-	analyser_feed(state->setup.analyser, ordered_events_flush(&state->queue, until_ns));
-	sampler->round_ns =
-		sampler_state_next_timer_ns(now_ns, is_waiting ? congested_period_ns : period_of_rounds(state, now_ns));
-	return until_ns;
+	else if (source->event)
+		sample_rounds_take_wakeup(&sampler->rounds, source);
 }
 
 void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *thread)
@@ -310,7 +217,7 @@ void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *th
 	state->setup.expected_threads -= state->setup.expected_threads > 0;
 	/* Adding hundreds of threads takes longer than the first rings take to fill. */
 	if (state->setup.expected_threads && state->setup.expected_threads % ADDITIONS_BETWEEN_ROUNDS == 0)
-		run_round(sampler);
+		sample_rounds_run(&sampler->rounds);
 }
 
 /* Whether every mapping that the process makes is reported by some sideband. */
@@ -335,7 +242,7 @@ static void read_all(struct sampler *sampler)
 		if ((sampled_process_read_time(&state->processes, process) || process->has_children) &&
 		    !has_all_sidebands(state, process))
 			ordered_events_mark(&state->queue, RECORD_MAPS_STALE, process->pid, 0);
-	state->status.end_ns = max_u64(state->status.end_ns, run_round(sampler));
+	state->status.end_ns = max_u64(state->status.end_ns, sample_rounds_run(&sampler->rounds));
 	sampler_status_update(state, &sampler->time, wall_ns);
 }
 
@@ -399,36 +306,20 @@ void sampler_resume(struct sampler *sampler)
 	start_all(sampler);
 }
 
-/* Returns when it is due again. */
-static uint64_t watch_for_programs(struct sampler *sampler)
-{
-	struct sampler_state *state = &sampler->state;
-	uint64_t now_ns = clock_now();
-
-	if (!state->cpus.count || state->is_suspended || now_ns > state->new_process_ns + exec_watch_ns)
-		return UINT64_MAX;
-	if (now_ns >= sampler->exec_watch_due_ns) {
-		record_filter_drain_sidebands(state);
-		sampler->exec_watch_due_ns = sampler_state_next_timer_ns(now_ns, exec_watch_period_ns);
-	}
-	return sampler->exec_watch_due_ns;
-}
-
 uint64_t sampler_run_timers(struct sampler *sampler)
 {
 	uint64_t due_ns = sample_budget_run_timers(&sampler->budget);
 
 	if (sampler->budget.wants_cpus && !sampler->state.is_suspended)
 		move_to_cpus(sampler);
-	if (sampler->state.new_process_ns > sampler->last_round_ns)
-		sampler->round_ns = min_u64(sampler->round_ns, sampler->state.new_process_ns + short_round_ns);
-	if (clock_now() >= max_u64(sampler->round_ns, sampler->state.status.begin_ns + round_period_ns) &&
+	sample_rounds_hurry_for_new_process(&sampler->rounds);
+	if (clock_now() >= max_u64(sampler->rounds.due_ns, sampler->state.status.begin_ns + SAMPLE_ROUNDS_PERIOD_NS) &&
 	    sampler->publishes_next_round)
 		publish(sampler);
-	else if (clock_now() >= sampler->round_ns || ordered_events_is_due(&sampler->state.queue))
-		run_round(sampler);
-	due_ns = min_u64(due_ns, watch_for_programs(sampler));
-	return sampler->state.needs_inheritance ? clock_now() : min_u64(sampler->round_ns, due_ns);
+	else if (clock_now() >= sampler->rounds.due_ns || ordered_events_is_due(&sampler->state.queue))
+		sample_rounds_run(&sampler->rounds);
+	due_ns = min_u64(due_ns, sample_rounds_watch_for_programs(&sampler->rounds));
+	return sampler->state.needs_inheritance ? clock_now() : min_u64(sampler->rounds.due_ns, due_ns);
 }
 
 void sampler_add_tree_time(struct sampler *sampler, uint64_t cpu_ns, bool missed_child)
@@ -461,7 +352,7 @@ void sampler_end_interval(struct sampler *sampler, double limit, uint64_t interv
 	bool may_leave = !on_threads && state->setup.children_may_leave;
 
 	sampler->budget.limit = limit;
-	if (clock_now() - sampler->read_ns < round_period_ns)
+	if (clock_now() - sampler->read_ns < SAMPLE_ROUNDS_PERIOD_NS)
 		return;
 	publish(sampler);
 	descendants_sweep(&state->descendants,

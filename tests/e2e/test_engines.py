@@ -209,6 +209,15 @@ class Engines(Opens):
                     self.assertLess(len(rows), 1100)
                     self.assertIn("page-faults:u", total["coverage"])
 
+    def test_a_brief_thread_that_lives_as_an_interval_ends_is_counted_once_and_exactly(self):
+        work, pid = self.idle_workload("flicker 10")
+        self.start("bpf", "-e", "task-clock,page-faults", interval="50ms")
+        work("flicker 20000")
+        wait_until(lambda: len(threads_of(children_of(work.pid)[0])) == 1)
+        records = self.finish()
+        self.assertEqual([], [row for row in records.of("thread", pid=pid) if None in row["counts"].values()])
+        self.assertEqual({}, records.one("process_total", pid=pid)["coverage"])
+
     def test_a_thread_that_loses_its_cpu_at_the_very_end_of_its_exit_is_counted(self):
         work, pid = self.idle_workload("flicker 10")
         outer, = children_of(work.pid)

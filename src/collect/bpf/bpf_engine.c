@@ -96,7 +96,7 @@ static void ask_for(struct hooked_engine *engine, struct batch *batch, struct bo
 
 	sample->thread.name = name;
 	sample->wants_process = batch->is_listing || !thread || thread->process->asked_epoch != engine->memory->epoch;
-	sample->wants_children = batch->is_listing;
+	sample->is_for_listing = batch->is_listing;
 	if (thread) {
 		thread->process->asked_epoch = engine->memory->epoch;
 		/* They are needed as soon as the batch has been read. */

@@ -237,7 +237,7 @@ static void take_process_sample(struct booked_process *process, const struct tas
 	process->has_sample = true;
 	process->base.stat.resident_bytes = task_updates_resident_bytes(sample);
 	memcpy(process->exited_threads, sample->exited_threads, sizeof process->exited_threads);
-	if (both->wants_children)
+	if (both->is_for_listing)
 		memcpy(process->reaped_children, sample->reaped_children, sizeof process->reaped_children);
 	if (!process->is_kernel_thread)
 		name_process(process, sample->comm);

@@ -20,6 +20,15 @@ static __always_inline bool may_be_brief(struct task_struct *task)
 	       brief->process_birth_ns == task->group_leader->start_time;
 }
 
+/* The same for a thread that is only known by its address. */
+static __always_inline bool is_newborn_of_chosen(struct task_struct *task)
+{
+	__s32 kernel_pid = BPF_CORE_READ(task, tgid);
+
+	return memory.brief[(__u32)kernel_pid % HOOK_BRIEF_PROCESSES].kernel_pid == kernel_pid &&
+	       BPF_CORE_READ(task, pid) != kernel_pid && BPF_CORE_READ(task, se.sum_exec_runtime) == 0;
+}
+
 static __always_inline void add_brief_thread(struct task_struct *task, __u64 io_wait_ns)
 {
 	struct brief_sums *brief = brief_sums_of(task);

@@ -191,7 +191,7 @@ int on_switch(__u64 *arguments)
 		if (BPF_CORE_READ_BITFIELD(next, in_iowait))
 			end_io_wait(next, awake_clock_ns(next, true));
 	}
-	if (mark && mark->tag != tag && may_be_brief(next)) {
+	if (mark && (__u32)mark->tag != id && may_be_brief(next)) {
 		*mark = (struct mark){ .tag = tag, .brevity = BRIEF_MAYBE };
 	} else if (mark && mark->tag != tag) {
 		report_activity(as_plain_address(next), mark, tag);
@@ -295,13 +295,16 @@ static __always_inline void add_what_is_under_way(struct task_struct *task, stru
 		read_io_wait(task, sample, now_ns);
 }
 
-/* Such a thread gets no row, since all that it has used is about to go into a sum. */
-static __always_inline bool is_exiting_as_brief(struct task_struct *task)
+/* A listing gives such a thread no row yet, since all that it uses may still go into its process's sum. */
+static __always_inline bool may_go_into_sum(struct task_struct *task)
 {
+	bool is_newborn = is_newborn_of_chosen(task); /* Before the mark, which its first turn on a CPU sets. */
 	__u32 id = (__u32)BPF_CORE_READ(task, pid);
 	const struct mark *mark = mark_of(id);
 
-	return mark && mark->brevity == BRIEF_YES && (__u32)mark->tag == id;
+	if (!mark || (__u32)mark->tag != id)
+		return is_newborn;
+	return mark->brevity == BRIEF_YES || (mark->brevity == BRIEF_MAYBE && mark->tag == present_tag(id));
 }
 
 static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
@@ -323,7 +326,7 @@ static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
 		remember_run_queue(task);
 	if (both->wants_process)
 		read_process(task, &both->process);
-	if (both->wants_children)
+	if (both->is_for_listing)
 		read_reaped_children(BPF_CORE_READ(task, signal), both->process.reaped_children);
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
 
@@ -335,7 +338,7 @@ static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
 		sample->name.birth_ns = birth_ns;
 		sample->name.tid = sample->name.pid;
 	}
-	sample->is_gone = (sample->is_exiting && is_exiting_as_brief(task)) || birth_ns != sample->name.birth_ns ||
+	sample->is_gone = (both->is_for_listing && may_go_into_sum(task)) || birth_ns != sample->name.birth_ns ||
 	                  (read_state(task) == TASK_DEAD && !is_on_cpu);
 	sample->is_listed = birth_ns == sample->name.birth_ns && BPF_CORE_READ(task, thread_pid);
 	return 0;

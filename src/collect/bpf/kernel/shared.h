@@ -78,7 +78,8 @@ struct process_sample {
 struct task_sample {
 	struct thread_sample thread;
 	struct process_sample process;
-	__u32 wants_process, wants_children;
+	__u32 wants_process;
+	__u32 is_for_listing; /* Adds `reaped_children`. A thread that may turn out to be brief then counts as gone. */
 };
 
 /* A record in the ring: the thread has got a CPU, or waits for one, for the first time in an epoch. */

@@ -12,7 +12,7 @@ import seeds  # noqa: E402
 
 ROUNDS = {"events": 1000, "formula": 4000, "config": 400, "quantity": 2000, "perf_map": 400, "records": 4000,
           "jitdump": 400, "go_table": 1000, "hotspot": 200, "python": 2000,
-          "replay": 40, "names": 2000, "debug_data": 1500, "event_lists": 1000}
+          "replay": 40, "pack": 500, "names": 2000, "debug_data": 1500, "event_lists": 1000}
 # Refusals take milliseconds. A limit on CPU time, unlike one on the wall clock, holds on a busy machine.
 QUICKLY = ["prlimit", "--cpu=3"]
 LONGEST_ARGUMENT = 128 * 1024 - 1  # That Linux passes on.

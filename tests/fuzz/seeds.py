@@ -60,6 +60,16 @@ def quantity():
             "1798282219.5", "nan", "0x10", "9" * 900, "1e-323", "-18446744073709551615"]
 
 
+def pack():
+    def section(number, *rows):
+        return bytes([number, len(b"".join(rows))]) + b"".join(rows)
+
+    whole, half, tenth, null = b"\x28", b"\1" + struct.pack("<f", 0.5), b"\2" + struct.pack("<d", 0.1), b"\3"
+    return [b"\1", b"\1" + section(0, b"\x07\x54" + whole + b"name\0", b"\0", b"\x12" + half + tenth),
+            b"\1" + section(3, b"\x26" + null + b"a\0b\0") + section(15, b"\x08" + b"\xff" * 9 + b"\1"),
+            b"\2" + section(0), b"\1" + section(16, b"\0"), b"\1" + section(1, b"\x04unended")]
+
+
 def perf_map():
     return [b"1000 100 first\n0x1080 10 JS:*inner; loop\r\n\t10f0\t20\tlast \n2000 10 unfinished",
             b"ffffffffffffffff ff wraps\n1 \n5 0 empty\n7 100000000 huge\n-1 1 negative\n9 1 a\0b\x1b\n",
@@ -182,7 +192,8 @@ def replay():
 
 
 TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, jitdump, go_table,
-                                                  hotspot, python, records, replay, names, debug_data, event_lists)}
+                                                  hotspot, python, records, replay, pack, names, debug_data,
+                                                  event_lists)}
 
 
 def prepare(target: str, folder: Path) -> list[Path]:

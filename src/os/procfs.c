@@ -23,16 +23,22 @@ __attribute__((format(printf, 2, 0))) static void make_path(char *path, const ch
 	vsnprintf(rest, PATH_SIZE - (size_t)(rest - path), format, arguments);
 }
 
-bool procfs_read(char *text, size_t size, const char *format, ...)
+__attribute__((format(printf, 1, 0))) static int open_file(const char *format, va_list arguments)
 {
 	char path[PATH_SIZE];
+
+	make_path(path, format, arguments);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool procfs_read(char *text, size_t size, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	make_path(path, format, arguments);
-	va_end(arguments);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = open_file(format, arguments);
 
+	va_end(arguments);
 	if (fd < 0)
 		return false;
 	bool was_read = procfs_reread(fd, text, size);
@@ -43,13 +49,13 @@ bool procfs_read(char *text, size_t size, const char *format, ...)
 
 int procfs_open(const char *format, ...)
 {
-	char path[PATH_SIZE];
 	va_list arguments;
 
 	va_start(arguments, format);
-	make_path(path, format, arguments);
+	int fd = open_file(format, arguments);
+
 	va_end(arguments);
-	return open(path, O_RDONLY | O_CLOEXEC);
+	return fd;
 }
 
 bool procfs_reread(int fd, char *text, size_t size)

@@ -104,26 +104,31 @@ static struct event_list *read_events(struct recording *recording, uint64_t inte
 	return events;
 }
 
-static bool read_sampling(struct recording *recording, uint64_t interval, struct sampling *sampling)
+/* Asks one segment after another for its first request after this many intervals. One of the last two is NULL. */
+static bool find_request(struct recording *recording, uint64_t interval, struct sampling *sampling,
+                         struct call_request *calls)
 {
 	struct segment *segment = hold_from(recording, interval + 1);
 
-	while (segment &&
-	       !segment->file->reader->sampling(segment->file, own_number(segment, interval + 1) - 1, sampling))
-		segment = move_on(recording, segment);
+	for (; segment; segment = move_on(recording, segment)) {
+		struct recording *file = segment->file;
+		uint64_t before = own_number(segment, interval + 1) - 1;
+
+		if (sampling ? file->reader->sampling(file, before, sampling) : file->reader->call_request(file, before, calls))
+			break;
+	}
 	release(recording, segment);
 	return segment;
 }
 
+static bool read_sampling(struct recording *recording, uint64_t interval, struct sampling *sampling)
+{
+	return find_request(recording, interval, sampling, NULL);
+}
+
 static bool read_call_request(struct recording *recording, uint64_t interval, struct call_request *request)
 {
-	struct segment *segment = hold_from(recording, interval + 1);
-
-	while (segment &&
-	       !segment->file->reader->call_request(segment->file, own_number(segment, interval + 1) - 1, request))
-		segment = move_on(recording, segment);
-	release(recording, segment);
-	return segment;
+	return find_request(recording, interval, NULL, request);
 }
 
 /* If the profile's segment has been dropped, the last one stands in for it, and has no code for that profile. */

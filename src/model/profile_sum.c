@@ -7,12 +7,17 @@
 #include "src/base/key_map.h"
 #include "src/base/u64.h"
 
+/* What is known of an item of the sum. */
+struct item_note {
+	uint64_t content; /* A hash of what the item is now. A late name changes it. */
+	unsigned source; /* The last source that has had the item, counted from 1. */
+};
+
 /* Maps the items of one table of the source, which is the profile being added, to the items of the sum. */
 struct table_map {
 	ARRAY(uint32_t) by_source; /* By the source's index; 0 for an item that the sum has not needed. */
-	struct key_map by_content;
-	/* By the sum's index: the last source that has had the item, counted from 1. */
-	ARRAY(unsigned) claims;
+	struct key_map by_content; /* Items of the same content, or that once had it, are under rehashed keys. */
+	ARRAY(struct item_note) notes; /* By the sum's index. */
 };
 
 struct profile_sum {
@@ -22,6 +27,7 @@ struct profile_sum {
 	unsigned sources;
 	struct table_map modules, symbols, frames, nodes, stacks;
 	uint64_t sampled_ns;
+	bool has_filtered; /* A filter has left some samples out. */
 };
 
 struct profile_sum *profile_sum_open(const struct sampling *sampling)
@@ -41,7 +47,7 @@ void profile_sum_close(struct profile_sum *sum)
 	for (size_t i = 0; i < COUNT_OF(maps); i++) {
 		free(maps[i]->by_source.items);
 		key_map_free(&maps[i]->by_content);
-		free(maps[i]->claims.items);
+		free(maps[i]->notes.items);
 	}
 	string_pool_release(sum->source_names);
 	profile_release(sum->profile);
@@ -67,22 +73,51 @@ static uint32_t mapped(const struct table_map *map, uint32_t index)
 }
 
 /*
- * The sum's index for an item of the source, which is `count` if the item is new to the sum. Two items of one source
+ * The key of an item of the sum that can stand for an item of the source, or else a free key. Two items of one source
  * stay two even if they look alike, as two static functions of one name do.
  */
+static uint64_t find_key(const struct profile_sum *sum, const struct table_map *map, uint32_t index, uint64_t content)
+{
+	uint64_t key = content;
+
+	for (uint32_t found; (found = key_map_find(&map->by_content, key));) {
+		const struct item_note *note = &map->notes.items[found];
+
+		if (note->content == content && note->source != sum->sources)
+			break;
+		key = mix_u64(key, note->content == content ? index : 1);
+	}
+	return key;
+}
+
+/* The sum's index for an item of the source, which is `count` if the item is new to the sum. */
 static uint32_t place(struct profile_sum *sum, struct table_map *map, uint32_t index, uint64_t content, size_t count)
 {
-	uint32_t found = 0;
+	uint64_t key = find_key(sum, map, index, content);
+	uint32_t found = key_map_find(&map->by_content, key);
 
-	while ((found = key_map_find(&map->by_content, content)) && map->claims.items[found] == sum->sources)
-		content = mix_u64(content, index);
-	found = found ? found : key_map_add(&map->by_content, content, count);
-	while (map->claims.count <= found)
-		ARRAY_PUSH(&map->claims, 0);
+	found = found ? found : key_map_add(&map->by_content, key, count);
+	while (map->notes.count <= found)
+		ARRAY_PUSH(&map->notes, (struct item_note){ 0 });
 	while (map->by_source.count <= index)
 		ARRAY_PUSH(&map->by_source, 0);
-	map->claims.items[found] = sum->sources;
+	map->notes.items[found] = (struct item_note){ content, sum->sources };
 	return map->by_source.items[index] = found;
+}
+
+/* An item of the source has changed. Returns its index in the sum, where later sources find it by its new content. */
+static uint32_t place_anew(struct profile_sum *sum, struct table_map *map, uint32_t index, uint64_t content)
+{
+	uint32_t own = mapped(map, index);
+
+	if (map->notes.items[own].content == content)
+		return own;
+	uint64_t key = find_key(sum, map, index, content);
+
+	if (!key_map_find(&map->by_content, key))
+		key_map_add(&map->by_content, key, own);
+	map->notes.items[own].content = content;
+	return own;
 }
 
 /* Puts an item into a table of the sum, unless that has its like, and gives its index there. */
@@ -105,6 +140,23 @@ static uint32_t id_of(const char *text)
 	return text ? string_pool_id(text) : 0;
 }
 
+static uint64_t hash_module(const struct profile_module *module)
+{
+	return mix_u64(id_of(module->name), key_map_pair(id_of(module->path), id_of(module->build_id)));
+}
+
+static uint64_t hash_symbol(const struct symbol *symbol)
+{
+	return mix_u64(mix_u64(symbol->kind, key_map_pair(symbol->module, id_of(symbol->name))),
+	               key_map_pair((uint32_t)symbol->pid, (uint32_t)symbol->tid));
+}
+
+static uint64_t hash_frame(const struct frame *frame)
+{
+	return mix_u64(mix_u64(frame->address, key_map_pair(frame->symbol, frame->inlined_into)),
+	               key_map_pair(id_of(frame->file), frame->line));
+}
+
 /* Each of these gives an item of the source with the sum's strings and indexes, and each take_*() puts it there. */
 
 static struct profile_module translate_module(struct profile_sum *sum, uint32_t index)
@@ -121,8 +173,7 @@ static uint32_t take_module(struct profile_sum *sum, uint32_t index)
 		return mapped(&sum->modules, index);
 	struct profile_module module = translate_module(sum, index);
 
-	return PUT(sum, modules, index,
-	           mix_u64(id_of(module.name), key_map_pair(id_of(module.path), id_of(module.build_id))), module);
+	return PUT(sum, modules, index, hash_module(&module), module);
 }
 
 static struct symbol translate_symbol(struct profile_sum *sum, uint32_t index)
@@ -139,9 +190,7 @@ static uint32_t take_symbol(struct profile_sum *sum, uint32_t index)
 	if (!index || mapped(&sum->symbols, index))
 		return mapped(&sum->symbols, index);
 	struct symbol symbol = translate_symbol(sum, index);
-	uint64_t content = mix_u64(mix_u64(symbol.kind, key_map_pair(symbol.module, id_of(symbol.name))),
-	                           key_map_pair((uint32_t)symbol.pid, (uint32_t)symbol.tid));
-	uint32_t own = PUT(sum, symbols, index, content, symbol);
+	uint32_t own = PUT(sum, symbols, index, hash_symbol(&symbol), symbol);
 
 	while (sum->profile->origins.count <= own)
 		ARRAY_PUSH(&sum->profile->origins, (struct symbol_origin){ 0 });
@@ -166,10 +215,8 @@ static uint32_t take_frame(struct profile_sum *sum, uint32_t index)
 	if (!index || mapped(&sum->frames, index))
 		return mapped(&sum->frames, index);
 	struct frame frame = translate_frame(sum, index);
-	uint64_t content = mix_u64(mix_u64(frame.address, key_map_pair(frame.symbol, frame.inlined_into)),
-	                           key_map_pair(id_of(frame.file), frame.line));
 
-	return PUT(sum, frames, index, content, frame);
+	return PUT(sum, frames, index, hash_frame(&frame), frame);
 }
 
 static uint32_t take_node(struct profile_sum *sum, uint32_t index)
@@ -206,17 +253,21 @@ static void take_late_names(struct profile_sum *sum, const struct profile *earli
 {
 	const struct profile *source = sum->source;
 
-	for (uint32_t i = 1; i < earlier->modules.count; i++)
-		if (mapped(&sum->modules, i) &&
-		    memcmp(&source->modules.items[i], &earlier->modules.items[i], sizeof(struct profile_module)) != 0)
-			sum->profile->modules.items[mapped(&sum->modules, i)] = translate_module(sum, i);
+	for (uint32_t i = 1; i < earlier->modules.count; i++) {
+		if (!mapped(&sum->modules, i) ||
+		    memcmp(&source->modules.items[i], &earlier->modules.items[i], sizeof(struct profile_module)) == 0)
+			continue;
+		struct profile_module module = translate_module(sum, i);
+
+		sum->profile->modules.items[place_anew(sum, &sum->modules, i, hash_module(&module))] = module;
+	}
 	for (uint32_t i = 1; i < earlier->symbols.count; i++) {
 		if (!mapped(&sum->symbols, i) ||
 		    profile_symbol_equals(&source->symbols.items[i], &earlier->symbols.items[i]))
 			continue;
 		struct symbol symbol = translate_symbol(sum, i);
 
-		sum->profile->symbols.items[mapped(&sum->symbols, i)] = symbol;
+		sum->profile->symbols.items[place_anew(sum, &sum->symbols, i, hash_symbol(&symbol))] = symbol;
 	}
 	for (uint32_t i = 1; i < earlier->frames.count; i++) {
 		if (!mapped(&sum->frames, i) ||
@@ -224,7 +275,7 @@ static void take_late_names(struct profile_sum *sum, const struct profile *earli
 			continue;
 		struct frame frame = translate_frame(sum, i);
 
-		sum->profile->frames.items[mapped(&sum->frames, i)] = frame;
+		sum->profile->frames.items[place_anew(sum, &sum->frames, i, hash_frame(&frame))] = frame;
 	}
 }
 
@@ -273,7 +324,8 @@ static void add_progress(struct profile_sum *sum, const struct profile *earlier,
 	own->status.missed_processes |= was.status.missed_processes;
 	sum->sampled_ns += ns;
 	own->status.begin_ns = delta_u64(sum->sampled_ns, status->end_ns);
-	if (own->status.begin_ns == status->begin_ns) /* The sum is all of one source, so its shares hold. */
+	/* If the sum is all of one source, that one's shares hold. */
+	if (own->status.begin_ns == status->begin_ns && !sum->has_filtered)
 		return;
 	double part = sum->sources > 1 && sum->sampled_ns ? (double)ns / (double)sum->sampled_ns : 1;
 
@@ -296,8 +348,10 @@ void profile_sum_add(struct profile_sum *sum, const struct profile *profile, con
 		struct stack_delta gain = gains.stacks.items[i];
 		const struct symbol *thread = &profile->symbols.items[profile->stacks.items[gain.stack].thread];
 
-		if (filter && !filter->keeps(filter->context, profile, thread))
+		if (filter && !filter->keeps(filter->context, profile, thread)) {
+			sum->has_filtered = true;
 			continue;
+		}
 		uint32_t own = take_stack(sum, gain.stack);
 
 		gain.weights.recent = 0;
@@ -322,6 +376,7 @@ void profile_sum_zero(struct profile_sum *sum)
 		*stack = (struct stack){ stack->node, stack->thread, stack->data_symbol, .level = stack->level };
 	profile_copy_progress(profile, &(struct profile){ 0 });
 	profile->decayed_ns = sum->sampled_ns = 0;
+	sum->has_filtered = false;
 }
 
 const struct profile *profile_sum_profile(const struct profile_sum *sum)

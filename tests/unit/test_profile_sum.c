@@ -100,6 +100,29 @@ static void requests_are_joined_by_name_but_namesakes_in_one_stay_apart(void **s
 	profile_release(second);
 }
 
+static void a_later_request_is_joined_to_the_name_that_came_late(void **state)
+{
+	struct profile *first = profile_create(&sampling);
+	struct profile *second = profile_create(&sampling);
+	struct profile_sum *sum = profile_sum_open(&sampling);
+
+	sample(first, add_stack(first, "app+0x10", 1), 1);
+	profile_sum_add(sum, first, NULL, NULL);
+	struct profile *earlier = profile_copy(first);
+
+	first->symbols.items[2].name = string_pool_intern(first->names, "late");
+	profile_sum_add(sum, first, earlier, NULL);
+	second->status.begin_ns = second->status.end_ns = 100 * NS_PER_SECOND;
+	sample(second, add_stack(second, "late", 1), 10);
+	sample(second, add_stack(second, "app+0x10", 1), 100);
+	profile_sum_add(sum, second, NULL, NULL);
+	assert_string_equal(describe(sum), "late 11, app+0x10 100, 111 in 3 s");
+	profile_sum_close(sum);
+	profile_release(earlier);
+	profile_release(first);
+	profile_release(second);
+}
+
 static bool is_of_process_2(void *context, const struct profile *profile, const struct symbol *thread)
 {
 	return thread->pid == 2;
@@ -119,12 +142,33 @@ static void a_filter_leaves_no_name_of_the_others(void **state)
 	profile_release(profile);
 }
 
+static void a_share_of_all_processes_is_only_an_estimate_for_some(void **state)
+{
+	struct profile *profile = profile_create(&sampling);
+	struct profile_sum *sum = profile_sum_open(&sampling);
+	struct thread_filter filter = { .keeps = is_of_process_2 };
+
+	profile->status.missed = count_exact(0.5, 0);
+	sample(profile, add_stack(profile, "wanted", 2), 3);
+	profile_sum_add(sum, profile, NULL, &filter);
+	assert_int_equal(profile_sum_profile(sum)->status.missed.state, VALUE_EXACT);
+	profile_sum_zero(sum);
+	sample(profile, add_stack(profile, "other", 1), 5);
+	profile_sum_add(sum, profile, NULL, &filter);
+	assert_int_equal(profile_sum_profile(sum)->status.missed.state, VALUE_ESTIMATED);
+	assert_true(profile_sum_profile(sum)->status.missed.number == 0.5);
+	profile_sum_close(sum);
+	profile_release(profile);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_part_has_only_what_was_gained_and_gets_late_names),
 		cmocka_unit_test(requests_are_joined_by_name_but_namesakes_in_one_stay_apart),
+		cmocka_unit_test(a_later_request_is_joined_to_the_name_that_came_late),
 		cmocka_unit_test(a_filter_leaves_no_name_of_the_others),
+		cmocka_unit_test(a_share_of_all_processes_is_only_an_estimate_for_some),
 	};
 
 	text_init();

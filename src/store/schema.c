@@ -55,7 +55,8 @@ const struct sql_table schema_run = { "run", "id", true, COLUMNS(
 	COLUMN("sort", run.sort), COLUMN("threads", run.threads), COLUMN("hide_idle", run.hide_idle),
 	COLUMN("reversed", run.reversed), COLUMN("profile_by", run.by), COLUMN("profile_function", run.function),
 	COLUMN("recent", run.recent), COLUMN("by_total", run.by_total), COLUMN("inlined", run.credits_inlined),
-	COLUMN("tasks_by", run.tasks_by, .since = 2), COLUMN("own", run.by_own, .since = 2)) };
+	COLUMN("tasks_by", run.tasks_by, .since = 2), COLUMN("own", run.by_own, .since = 2),
+	COLUMN("tasks_before", serials_before, .since = 2)) };
 
 #undef ROW
 #define ROW struct ending_row
@@ -144,6 +145,11 @@ const struct sql_table schema_states = { "states", "interval, task", false, IN_I
 	CLOCK_COLUMN("until_ns", task.until_ns), COLUMN("unsplit_ns", task.unsplit_ns), COLUMN("threads", info.threads),
 	COLUMN("threads_counted", info.threads_counted), COLUMN("resident_bytes", info.resident_bytes),
 	COLUMN("processes", info.members.gone, .since = 2)) };
+
+#undef ROW
+#define ROW struct ancestor_row
+const struct sql_table schema_ancestors = { "ancestors", "task, place", true, COLUMNS(
+	SERIAL_COLUMN("task", task), COLUMN("place", place), COLUMN("pid", pid), COLUMN("name", name)), .since = 2 };
 
 #undef ROW
 #define ROW struct quota_row
@@ -362,7 +368,7 @@ const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_call_totals,   &schema_kept_calls,    &schema_calls,       &schema_machine,
 	&schema_quotas,        &schema_wait_requests, &schema_wait_frames, &schema_wait_places,
 	&schema_wait_shares,   &schema_call_frames,   &schema_call_places, &schema_call_values,
-	&schema_findings,
+	&schema_findings,      &schema_ancestors,
 };
 
 void schema_create(struct database *database)

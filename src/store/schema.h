@@ -16,12 +16,13 @@
 
 enum {
 	SCHEMA_FORMAT = 2, /* The format that is written. */
-	SCHEMA_TABLES = 37,
+	SCHEMA_TABLES = 38,
 };
 
 struct run_row {
 	uint64_t id;
 	struct recorded_settings run;
+	uint64_t serials_before; /* In a segment: the highest serial of a task in all earlier segments. */
 };
 
 struct ending_row {
@@ -68,6 +69,13 @@ struct task_row {
 	bool is_described; /* This interval has a row for the task in `tasks`. */
 	unsigned life;
 	char state[2];
+};
+
+/* A process that a task of a segment descends from, with the name that it had when its child was first listed. */
+struct ancestor_row {
+	uint64_t task, place;
+	pid_t pid;
+	char name[TASK_NAME_SIZE];
 };
 
 /* A cgroup's limit from this interval on. The stored quota of a cgroup that has none any more is 0. */
@@ -234,7 +242,7 @@ extern const struct sql_table schema_call_requests, schema_functions, schema_cal
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
 extern const struct sql_table schema_wait_requests, schema_wait_frames, schema_wait_places, schema_wait_shares;
 extern const struct sql_table schema_call_frames, schema_call_places, schema_call_values;
-extern const struct sql_table schema_quotas, schema_findings, schema_interval_loads;
+extern const struct sql_table schema_quotas, schema_findings, schema_ancestors, schema_interval_loads;
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 
 /* Creates the tables, and the views unless the database is a packed one. */

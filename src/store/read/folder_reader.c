@@ -114,7 +114,8 @@ static bool find_request(struct recording *recording, uint64_t interval, struct 
 		struct recording *file = segment->file;
 		uint64_t before = own_number(segment, interval + 1) - 1;
 
-		if (sampling ? file->reader->sampling(file, before, sampling) : file->reader->call_request(file, before, calls))
+		if (sampling ? file->reader->sampling(file, before, sampling)
+		             : file->reader->call_request(file, before, calls))
 			break;
 	}
 	release(recording, segment);

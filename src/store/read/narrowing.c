@@ -29,6 +29,14 @@ static bool is_of_user(const struct process_info *info, const char *user, const 
 	       (strcmp(user, wanted) == 0 || (strtoull(wanted, &end, 10) == info->uid && end > wanted && !*end));
 }
 
+static bool is_named(const struct target *target, pid_t pid, const char *name)
+{
+	for (size_t i = 0; i < target->ids.count; i++)
+		if (target->ids.ids[i] == pid)
+			return true;
+	return target_has_name(target, name);
+}
+
 static bool matches(const struct target *target, const struct task *task, const struct process_info *info,
                     const char *user, const char *cgroup)
 {
@@ -36,66 +44,51 @@ static bool matches(const struct target *target, const struct task *task, const 
 		return is_of_user(info, user, target->user);
 	if (target->kind == TARGET_CGROUP)
 		return is_in_cgroup(cgroup, target->cgroup);
-	for (size_t i = 0; i < target->ids.count; i++)
-		if (target->ids.ids[i] == task->pid)
-			return true;
-	return target_has_name(target, task->name);
+	return is_named(target, task->pid, task->name);
 }
 
-/* The change that holds in this interval; before the first, that one. NULL for an unknown id. */
-static const struct membership *find_change(const struct narrowing *narrowing, pid_t pid, uint64_t interval)
+static bool is_member(const struct narrowing *narrowing, const struct process_entry *entry)
 {
-	uint32_t position = key_map_find(&narrowing->by_pid, (uint64_t)pid);
-	const struct membership *change =
-		position ? &narrowing->changes.items[narrowing->latest.items[position - 1] - 1] : NULL;
-
-	while (change && change->interval > interval && change->earlier)
-		change = &narrowing->changes.items[change->earlier - 1];
-	return change;
+	return narrowing->is_member.items[entry - narrowing->processes.entries.items];
 }
 
-static void add_change(struct narrowing *narrowing, const struct task_row *row, uint64_t run_begin_ns)
+static void add_descendant(struct narrowing *narrowing, uint64_t serial)
 {
-	const struct membership *before = find_change(narrowing, row->task.pid, UINT64_MAX);
-	bool is_new = !before || before->serial != row->task.serial;
-	struct membership change = { row->interval, row->task.serial,
-		                     .is_member = matches(narrowing->target, &row->task, &row->info, row->user,
-		                                          row->cgroup) };
-	uint32_t position = key_map_find(&narrowing->by_pid, (uint64_t)row->task.pid);
-
-	if (is_new && (narrowing->is_in_folder || row->task.since_ns > run_begin_ns))
-		change.parent = row->info.ppid;
-	if (!position) {
-		ARRAY_PUSH(&narrowing->latest, 0);
-		position = key_map_add(&narrowing->by_pid, (uint64_t)row->task.pid, narrowing->latest.count);
-	}
-	change.earlier = narrowing->latest.items[position - 1];
-	ARRAY_PUSH(&narrowing->changes, change);
-	narrowing->latest.items[position - 1] = (uint32_t)narrowing->changes.count;
+	if (!key_map_find(&narrowing->descendants, serial))
+		key_map_add(&narrowing->descendants, serial, 1);
 }
 
-/* Makes members of the descendants among the changes from `first` on. A child may come before its parent. */
-static void add_descendants(struct narrowing *narrowing, size_t first)
+/* Makes members of the descendants among the entries from `first` on. A child may come before its parent. */
+static void find_descendants(struct narrowing *narrowing, size_t first)
 {
-	const struct membership *end = narrowing->changes.items + narrowing->changes.count;
+	const struct process_index *processes = &narrowing->processes;
 
 	for (bool has_grown = true; has_grown;) {
 		has_grown = false;
-		for (struct membership *change = narrowing->changes.items + first; change < end; change++) {
-			const struct membership *parent =
-				change->parent > 0 ? find_change(narrowing, change->parent, change->interval) : NULL;
-			bool is_known = key_map_find(narrowing->descendants, change->serial);
+		for (size_t i = first; i < processes->entries.count; i++) {
+			const struct process_entry *entry = &processes->entries.items[i];
+			const struct process_entry *parent = process_index_parent(processes, entry);
 
-			if (!is_known && parent && parent->is_member)
-				is_known = key_map_add(narrowing->descendants, change->serial, 1);
-			has_grown |= is_known && !change->is_member;
-			change->is_member |= is_known;
+			if (parent && is_member(narrowing, parent))
+				add_descendant(narrowing, entry->serial);
+			if (!is_member(narrowing, entry) && key_map_find(&narrowing->descendants, entry->serial))
+				has_grown = narrowing->is_member.items[i] = true;
 		}
 	}
 }
 
+/* A segment tells of the ancestors that have exited, or changed their names, in earlier segments. */
+static void read_ancestors(struct narrowing *narrowing)
+{
+	struct sql_query query = sql_table_select(narrowing->database, &schema_ancestors, "1", 0, 0);
+
+	for (struct ancestor_row row; sql_table_next(&query, &row);)
+		if (is_named(narrowing->target, row.pid, row.name))
+			add_descendant(narrowing, row.task);
+}
+
 /* Reads the names of all processes that have come since the last time, unless those of this interval are known. */
-static void read_changes(struct narrowing *narrowing, uint64_t interval)
+static void read_processes(struct narrowing *narrowing, uint64_t interval)
 {
 	struct database *database = narrowing->database;
 
@@ -103,10 +96,12 @@ static void read_changes(struct narrowing *narrowing, uint64_t interval)
 		return;
 	double last = database_number(database, "SELECT max(id) FROM intervals", 0);
 	struct event_row first_event = { 0 };
-	size_t known = narrowing->changes.count;
+	size_t known = narrowing->processes.entries.count;
 
 	if (!(last > (double)narrowing->known_intervals && last < 0x1p53))
 		return;
+	if (narrowing->is_in_folder && !narrowing->known_intervals)
+		read_ancestors(narrowing);
 	sql_table_first(sql_table_select(database, &schema_events, "counted_since_ns ORDER BY list, slot", 0, 0),
 	                &first_event);
 	struct sql_query query =
@@ -114,19 +109,25 @@ static void read_changes(struct narrowing *narrowing, uint64_t interval)
 	                         "kind = 'process' AND interval > ?1 AND interval <= ?2 ORDER BY interval, task",
 	                         narrowing->known_intervals, (uint64_t)last);
 
-	for (struct task_row row = { .info.ppid = PPID_UNKNOWN }; sql_table_next(&query, &row);)
-		add_change(narrowing, &row, first_event.counted_since_ns);
-	if (narrowing->target->kind == TARGET_PROCESSES && narrowing->changes.count > known)
-		add_descendants(narrowing, known);
+	for (struct task_row row = { .info.ppid = PPID_UNKNOWN }; sql_table_next(&query, &row);) {
+		/* As in a live run, a child that was there before the run does not count. */
+		if (!narrowing->is_in_folder && row.task.since_ns <= first_event.counted_since_ns)
+			row.info.ppid = 0;
+		process_index_add(&narrowing->processes, &row);
+		ARRAY_PUSH(&narrowing->is_member,
+		           matches(narrowing->target, &row.task, &row.info, row.user, row.cgroup));
+	}
+	if (narrowing->target->kind == TARGET_PROCESSES)
+		find_descendants(narrowing, known);
 	narrowing->known_intervals = (uint64_t)last;
 }
 
 bool narrowing_ever_has(struct narrowing *narrowing, pid_t pid)
 {
-	read_changes(narrowing, UINT64_MAX);
-	for (const struct membership *change = find_change(narrowing, pid, UINT64_MAX); change;
-	     change = change->earlier ? &narrowing->changes.items[change->earlier - 1] : NULL)
-		if (change->is_member)
+	read_processes(narrowing, UINT64_MAX);
+	for (const struct process_entry *entry = process_index_find(&narrowing->processes, pid, UINT64_MAX); entry;
+	     entry = process_index_earlier(&narrowing->processes, entry))
+		if (is_member(narrowing, entry))
 			return true;
 	return false;
 }
@@ -134,13 +135,13 @@ bool narrowing_ever_has(struct narrowing *narrowing, pid_t pid)
 /* A row that is no process, such as a sum of exited ones, goes with the process that it is of, or else by its names. */
 static bool has_row(const struct narrowing *narrowing, const struct row *row, uint64_t interval)
 {
-	const struct membership *change = find_change(narrowing, row->task.pid, interval);
+	const struct process_entry *entry = process_index_find(&narrowing->processes, row->task.pid, interval);
 
 	/* An exited process is listed for a while, during which another may get its id. */
-	while (change && row->task.kind == ROW_PROCESS && change->serial != row->task.serial && change->earlier)
-		change = &narrowing->changes.items[change->earlier - 1];
-	return change ? change->is_member
-	              : matches(narrowing->target, &row->task, row->process, row->process->user, row->process->cgroup);
+	while (entry && row->task.kind == ROW_PROCESS && entry->serial != row->task.serial && entry->earlier)
+		entry = process_index_earlier(&narrowing->processes, entry);
+	return entry ? is_member(narrowing, entry)
+	             : matches(narrowing->target, &row->task, row->process, row->process->user, row->process->cgroup);
 }
 
 static void add_row(struct snapshot *narrow, const struct snapshot *whole, struct row *process)
@@ -190,10 +191,11 @@ struct snapshot *narrowing_apply_snapshot(struct narrowing *narrowing, struct na
 {
 	struct snapshot *narrow = snapshot_create(snapshot->events);
 
-	read_changes(narrowing, snapshot->number);
+	read_processes(narrowing, snapshot->number);
 	snapshot_copy_header(narrow, snapshot);
 	narrow->threads = narrow->threads_counted = narrow->overhead.spared = 0;
 	narrow->complete_sums = 0;
+	narrow->fresh_bytes = snapshot->fresh_bytes; /* At most. */
 	cgroup_limits_free(&narrow->cgroups);
 	narrow->cgroups = (struct cgroup_limits){ .is_known = snapshot->cgroups.is_known };
 	begin_waits(narrow, last->snapshot, snapshot->waits);
@@ -212,14 +214,15 @@ struct sample_moment {
 	uint64_t interval;
 };
 
-/* Of a process that was too short for a row, only the name is known. */
+/* Of a process that was too short for a row, only the id and the name are known. */
 static bool has_thread(void *context, const struct profile *profile, const struct symbol *thread)
 {
 	const struct sample_moment *moment = context;
-	const struct membership *change = find_change(moment->narrowing, thread->pid, moment->interval);
+	const struct narrowing *narrowing = moment->narrowing;
+	const struct process_entry *entry = process_index_find(&narrowing->processes, thread->pid, moment->interval);
 
-	return change ? change->is_member
-	              : target_has_name(moment->narrowing->target, profile->modules.items[thread->module].name);
+	return entry ? is_member(narrowing, entry)
+	             : is_named(narrowing->target, thread->pid, profile->modules.items[thread->module].name);
 }
 
 void narrowing_apply_profile(struct narrowing *narrowing, struct narrowed *last, const struct profile *profile,
@@ -228,7 +231,7 @@ void narrowing_apply_profile(struct narrowing *narrowing, struct narrowed *last,
 	struct sample_moment moment = { narrowing, interval };
 	bool goes_on = last->whole_profile && last->whole_profile->names == profile->names;
 
-	read_changes(narrowing, interval + 1);
+	read_processes(narrowing, interval + 1);
 	if (!last->profile || profile_sum_profile(last->profile)->sampling.id != profile->sampling.id) {
 		profile_sum_close(last->profile);
 		last->profile = profile_sum_open(&profile->sampling);
@@ -257,7 +260,7 @@ void narrowing_clear(struct narrowed *last)
 
 void narrowing_free(struct narrowing *narrowing)
 {
-	free(narrowing->changes.items);
-	key_map_free(&narrowing->by_pid);
-	free(narrowing->latest.items);
+	process_index_free(&narrowing->processes);
+	free(narrowing->is_member.items);
+	key_map_free(&narrowing->descendants);
 }

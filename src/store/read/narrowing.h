@@ -5,30 +5,20 @@
  */
 #pragma once
 
-#include "src/base/key_map.h"
 #include "src/model/profile_sum.h"
 #include "src/model/target.h"
-#include "src/store/schema.h"
+#include "src/store/read/process_index.h"
 
-/* From an interval on, the process with some id belongs to the target, or does not. */
-struct membership {
-	uint64_t interval, serial;
-	bool is_member;
-	pid_t parent; /* Unless it is known already, or was there before the run: then 0. */
-	uint32_t earlier; /* The position of the id's change before this one, from 1; or 0. */
-};
-
-/* Set the first four members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct narrowing {
 	struct database *database;
 	const struct target *target;
-	/* The serials of the processes that belong to it by their descent. The segments of a folder share them. */
-	struct key_map *descendants;
 	bool is_in_folder; /* A folder has no one beginning, so all children count. */
-	ARRAY(struct membership) changes;
-	struct key_map by_pid; /* The position of an id's entry in `latest`, from 1. */
-	ARRAY(uint32_t) latest; /* The position of an id's last change, from 1. */
-	uint64_t known_intervals; /* The changes are known up to this one. */
+	struct process_index processes;
+	ARRAY(bool)
+	is_member; /* For each of their entries: whether the process belongs to the target while that holds. */
+	struct key_map descendants; /* The serials of the processes that belong to it by their descent. */
+	uint64_t known_intervals; /* The processes are known up to this one. */
 };
 
 /* What a cursor has delivered last, from which the next update is made. Zeroed at first. */

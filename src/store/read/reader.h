@@ -1,6 +1,6 @@
 /*
  * What a reader of one format of recording must do. recording.c chooses the reader by the file's format number, and the
- * replay and the command line work only through these operations. Main thread only.
+ * replay and the command line work only through these operations. One thread at a time may use a recording.
  *
  * An operation that fails leaves the cause in the recording's database. Intervals are numbered from 1.
  */

@@ -204,7 +204,6 @@ void recording_close(struct recording *recording)
 	vector_free_items(&recording->metrics);
 	vector_free_items(&recording->known.events);
 	vector_free_items(&recording->known.copies);
-	key_map_free(&recording->descendants);
 	pack_disable(&recording->database);
 	database_close(&recording->database);
 }

@@ -1,7 +1,7 @@
 /*
  * A recording that is open for reading: what holds for the whole of it, and the reader for its format. It is a file or
- * the folder of a flight recorder. It may still be growing, and may come from anybody. It is never changed. Main thread
- * only.
+ * the folder of a flight recorder. It may still be growing, and may come from anybody. It is never changed. One thread
+ * at a time may use it.
  */
 #pragma once
 
@@ -17,7 +17,6 @@ struct recording {
 	struct recording *whole; /* The folder that it is a segment of; otherwise itself. */
 	const struct target *narrowed_to; /* Or NULL. Set it before the first cursor is opened. */
 	struct error first_failure; /* The first failure that recording_clear_failure() has cleared; or empty. */
-	struct key_map descendants; /* Of that target; see narrowing.h. */
 	const struct reader_ops *reader;
 	void *reader_state;
 	struct recorded_settings run;

@@ -125,6 +125,7 @@ static struct snapshot *rebase_snapshot(struct replay_range *range, struct snaps
 	if (!range->first)
 		range->first = snapshot_retain(original);
 	snapshot->totals_begin_ns = range->first->begin_ns;
+	snapshot->fresh_bytes = original->fresh_bytes; /* The same rows are new. */
 	range->has_restarted |= original->events != range->first->events;
 	for (size_t i = 0; i < original->events->count; i++) {
 		int origin = range->last ? event_list_find(range->last->events, original->events->events[i].id) : -1;

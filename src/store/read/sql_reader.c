@@ -179,7 +179,6 @@ static struct narrowing *narrowing_of(struct recording *recording)
 
 	narrowing->database = &recording->database;
 	narrowing->target = recording->whole->narrowed_to;
-	narrowing->descendants = &recording->whole->descendants;
 	narrowing->is_in_folder = recording->whole->is_folder;
 	return narrowing->target ? narrowing : NULL;
 }

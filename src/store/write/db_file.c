@@ -168,6 +168,12 @@ uint64_t db_file_bytes(struct db_file *file)
 	return (uint64_t)(database_number(&file->database, "PRAGMA page_count", 0) * file->tuning->page_bytes);
 }
 
+uint64_t db_file_held_log_bytes(const struct db_file *file)
+{
+	return file->blocked_since_ns ? (uint64_t)recording_files_stat_sidecar(file->database.path, SIDECAR_WAL).st_size
+	                              : 0;
+}
+
 /* Each page that has changed is still in SQLite's cache, where it takes more room than it will in the log. */
 uint64_t db_file_bytes_after_commit(struct db_file *file)
 {

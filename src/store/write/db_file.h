@@ -42,6 +42,8 @@ void db_file_begin(struct db_file *file);
 void db_file_commit(struct db_file *file);
 /* The file's length once all that has been written is in it. */
 uint64_t db_file_bytes(struct db_file *file);
+/* The length of the log while an open query keeps it from being moved into the file; otherwise 0. */
+uint64_t db_file_held_log_bytes(const struct db_file *file);
 /* The most that a segment and its sidecars take from its next commit until the one after. */
 uint64_t db_file_bytes_after_commit(struct db_file *file);
 /* Moves what is committed from the log into the file, as far as open queries allow. */

@@ -6,20 +6,27 @@
 #include "src/store/read/recording.h"
 #include "src/store/schema.h"
 
+uint64_t folder_resume_last_serial(struct database *segment)
+{
+	double serial = database_number(
+		segment, "SELECT max(tasks_before, ifnull((SELECT max(task) FROM tasks), 0)) FROM run", 0);
+
+	return serial > 0 && serial < 0x1p53 ? (uint64_t)serial : 0;
+}
+
 /* Takes the numbers to go on from, as far as the segment is sound. */
 static void read_end(struct recording *recording, struct folder_end *end)
 {
 	const struct reader_ops *reader = recording->reader;
 	struct reader_cursor *cursor = reader->open_cursor(recording, 0);
 	double boot_time = clock_unix_seconds() - (double)clock_read(CLOCK_BOOTTIME) / NS_PER_SECOND;
-	double last_serial = database_number(&recording->database, "SELECT max(task) FROM tasks", 0);
 	struct vector none = { 0 };
 	struct reader_item item = { 0 };
 
+	end->renumbering.serial_shift = end->last_serial = folder_resume_last_serial(&recording->database);
 	reader->seek(cursor, recording->extent.intervals, &none);
 	struct update *update = reader->peek(cursor, &item) ? reader->read(cursor) : NULL;
 
-	end->renumbering.serial_shift = last_serial > 0 && last_serial < 0x1p53 ? (uint64_t)last_serial : 0;
 	end->end_ns = item.ns;
 	end->renumbering.clock_shift_ns = item.ns ? item.ns - clock_now() : 0;
 	if (update && update->snapshot->time > boot_time)

@@ -11,6 +11,7 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/model/profile_sum.h"
+#include "src/store/write/ancestor_writer.h"
 #include "src/store/write/folder_resume.h"
 
 enum {
@@ -134,6 +135,7 @@ static void commit(struct sink *sink)
 	}
 	folder->committed = folder->writer.intervals.current.id;
 	folder->has_committed |= folder->committed > 0;
+	folder->end.last_serial = max_u64(folder->end.last_serial, folder_resume_last_serial(database));
 	if (folder->committed)
 		folder->end.end_ns =
 			folder->writer.intervals.current.snapshot.end_ns + folder->end.renumbering.clock_shift_ns;
@@ -146,7 +148,7 @@ static void commit(struct sink *sink)
 static void open_segment(struct folder_sink *folder, double time)
 {
 	struct writer_options options = { folder->setup.omits_arguments, true, &folder->end.renumbering,
-		                          folder_first_id(folder->first_number) };
+		                          folder_first_id(folder->first_number), folder->end.last_serial };
 	struct error err;
 
 	if (!folder_space_claim(&folder->space, &err) || !make_room(folder, NEW_SEGMENT_BYTES, &err)) {
@@ -179,11 +181,29 @@ static bool is_full(struct folder_sink *folder, const struct snapshot *next)
 	uint64_t intervals = folder->writer.intervals.current.id;
 	double seconds = retention->ns ? (double)retention->ns / NS_PER_SECOND / SEGMENTS_PER_BOUND : INFINITY;
 	uint64_t bytes = retention->bytes ? retention->bytes / SEGMENTS_PER_BOUND : UINT64_MAX;
+	/* Left to grow, a log that a query holds would take the room of all other segments. */
+	uint64_t used = db_file_bytes(&folder->writer.file) + db_file_held_log_bytes(&folder->writer.file);
 
 	/* The clock may have been set back. */
 	return intervals > 0 && (intervals >= MAX_SEGMENT_INTERVALS || next->time < folder->begin_time ||
 	                         next->time - folder->begin_time > fmin(seconds, longest_segment_seconds) ||
-	                         db_file_bytes(&folder->writer.file) >= min_u64(bytes, MAX_SEGMENT_BYTES));
+	                         used >= min_u64(bytes, MAX_SEGMENT_BYTES));
+}
+
+static void prepare_for_first_snapshot(struct folder_sink *folder, const struct snapshot *first)
+{
+	const struct folder_space *space = &folder->space;
+
+	/* The folder's clock stands still in a gap, so that no rate is taken over time that was not recorded. */
+	if (folder->end.end_ns)
+		folder->end.renumbering.clock_shift_ns = folder->end.end_ns - first->begin_ns;
+	if (!space->segments.count)
+		return;
+	char *path = folder_segment_path(space->path, &space->segments.items[space->segments.count - 1].name);
+
+	db_file_begin(&folder->writer.file);
+	ancestor_writer_add(database_of(folder), first, path);
+	free(path);
 }
 
 /* Segments begin only here, so that the profile and the calls of an interval stay with it. */
@@ -202,9 +222,8 @@ static void prepare_for_snapshot(struct folder_sink *folder, const struct snapsh
 	}
 	if (!folder->is_open && clock_now() >= folder->retry_ns)
 		open_segment(folder, snapshot->time - snapshot_seconds(snapshot));
-	/* The folder's clock stands still in a gap, so that no rate is taken over time that was not recorded. */
-	if (folder->is_open && !folder->writer.intervals.last && folder->end.end_ns)
-		folder->end.renumbering.clock_shift_ns = folder->end.end_ns - snapshot->begin_ns;
+	if (folder->is_open && !folder->writer.intervals.last)
+		prepare_for_first_snapshot(folder, snapshot);
 }
 
 static void write_profile(struct folder_sink *folder, struct profile *profile)

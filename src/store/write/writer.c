@@ -18,7 +18,7 @@ bool writer_open(struct writer *writer, const char *path, const struct recorded_
 	if (options->is_segment)
 		pack_enable(database);
 	schema_create(database);
-	sql_table_write(database, &schema_run, &(struct run_row){ 1, *run });
+	sql_table_write(database, &schema_run, &(struct run_row){ 1, *run, options->serials_before });
 	db_file_commit(&writer->file);
 	db_file_checkpoint(&writer->file);
 	return database_ok(database);

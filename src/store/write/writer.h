@@ -14,6 +14,7 @@ struct writer_options {
 	bool is_segment;
 	const struct renumbering *renumbering; /* It must outlive the writer. */
 	unsigned call_request_shift; /* Is added to the ids of call requests. */
+	uint64_t serials_before; /* The highest serial of a task in the earlier segments. */
 };
 
 /* One of the three pointers is set. */

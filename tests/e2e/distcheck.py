@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 import release_helpers
-from harness import BUILD, EXPECTED_SKIP
+from harness import BUILD, EXPECTED_SKIP, SOURCE
 from other_releases import OtherReleases  # noqa: F401 (unittest finds it here)
 
 COUNTING_TESTS = "test_counts test_process_info test_targets"
@@ -47,6 +47,7 @@ class Distribution(release_helpers.ReleaseCase):
                           "usr/share/bash-completion/completions/pfmtop", "usr/share/zsh/vendor-completions/_pfmtop",
                           "usr/share/fish/vendor_completions.d/pfmtop.fish"},
                          {name for name in files if not name.startswith(("DEBIAN/", "usr/share/doc/pfmtop/"))})
+        self.assertLessEqual({f"usr/share/doc/pfmtop/{page.name}" for page in SOURCE.glob("*.md")}, files)
         self.assertDoesItsJob(root / "usr/bin/pfmtop")
 
     def test_lintian_finds_no_fault_with_the_package(self):

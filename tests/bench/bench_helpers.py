@@ -21,7 +21,8 @@ import debian_packages  # noqa: E402
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 PACKAGES = {"top": "procps", "htop": "htop", "pidstat": "sysstat", "bpftrace": "bpftrace",
-            "redis-server": "redis-server", "redis-benchmark": "redis-tools", "sqlite3": "sqlite3"}
+            "redis-server": "redis-server", "redis-benchmark": "redis-tools", "sqlite3": "sqlite3",
+            "hyperfine": "hyperfine"}
 
 
 def unpack_peers(folder: Path) -> None:

@@ -13,7 +13,7 @@ static const struct engine_ops *const bpf = NULL;
 static bool bpf_engine_may_load(struct error *err)
 {
 	return error_set(err, "this pfmtop was built without it; install clang and libbpf-dev 1.0 or later, and "
-	                      "configure and build pfmtop again, or copy a portable pfmtop");
+	                      "configure and build pfmtop again, or copy a portable pfmtop that was made with them");
 }
 
 static bool bpf_engine_try(struct error *err)

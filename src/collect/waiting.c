@@ -158,8 +158,9 @@ bool waiting_try_timing(struct error *err)
 	struct sched_source *source = NULL;
 
 	if (!sched_events)
-		return error_set(err, "this pfmtop was built without BPF; install clang and libbpf-dev 1.0 or later, "
-		                      "and configure and build it again, or copy a portable pfmtop");
+		return error_set(err,
+		                 "this pfmtop was built without BPF; install clang and libbpf-dev 1.0 or later, "
+		                 "and configure and build it again, or copy a portable pfmtop that was made with them");
 	if ((source = sched_events->open(extras, err)))
 		sched_events->close(source);
 	return source;

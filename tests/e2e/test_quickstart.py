@@ -17,8 +17,8 @@ MOCKS = {
         *) exit 2 ;;
         esac""",
 }
-IN_CRB = {"procps-ng-devel", "inih-devel", "uthash-devel", "libbpf-devel", "capstone-devel"}
-BASE = {"gcc", "glibc-devel", "make", "pkgconf-pkg-config", "ncurses-devel", "libpfm-devel", "jansson-devel", "clang",
+IN_CRB = {"procps-ng-devel", "inih-devel", "jansson-devel", "libbpf-devel", "capstone-devel"}
+BASE = {"gcc", "glibc-devel", "make", "pkgconf-pkg-config", "ncurses-devel", "libpfm-devel", "uthash-devel", "clang",
         "elfutils-devel", "elfutils-libelf-devel", "xz-devel", "binutils-devel", "sqlite-devel", "zlib-devel"}
 
 
@@ -74,10 +74,11 @@ class Quickstart(Case):
         self.assertStartsAfterInstalling(offered)
 
     def test_a_necessary_package_that_is_not_offered_is_named_and_nothing_is_installed(self):
-        self.mock_dnf(offered=BASE | IN_CRB - {"inih-devel"})
-        done = self.start()
-        self.assertEqual((1, ""), (done.returncode, (self.folder / "installs").read_text()))
-        self.assertRegex(done.stderr, "dnf offers no inih-devel; enable a repository")
+        for package, remedy in {"inih-devel": "enable a repository", "uthash-devel": ".*install epel-release"}.items():
+            self.mock_dnf(offered=(BASE | IN_CRB) - {package})
+            done = self.start()
+            self.assertEqual((1, ""), (done.returncode, (self.folder / "installs").read_text()))
+            self.assertRegex(done.stderr, f"dnf offers no {package}; {remedy}")
 
     def test_it_lists_what_to_install_where_there_is_neither_apt_nor_dnf(self):
         self.write_script(self.folder / "configure", "exit 1")

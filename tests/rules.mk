@@ -9,7 +9,7 @@ RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
 SANITIZED = obj/sanitized
 SANITIZE = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-quick check-pmu check-names check-python check-threads check-programs bench soak workloads sanitized lint format man
+.PHONY: check check-quick check-pmu check-names check-python check-threads check-programs distcheck bench soak workloads sanitized lint format man
 
 obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -55,6 +55,12 @@ check-python: pfmtop
 check-threads: check-programs workloads
 	@$(MAKE) --no-print-directory sanitized SANITIZED=obj/threads SANITIZE='-O1 -g -fsanitize=thread -Dfork=_Fork'
 	SANITIZED=obj/threads $(RUN_SUITES) $(or $(ONLY),Sanitized)
+
+# `make distcheck LIBPROC2=PREFIX` also tests against the libproc2 that is installed there.
+distcheck:
+	@$(srcdir)/tests/tools/distcheck-needs
+	@$(MAKE) --no-print-directory all deb portable workloads
+	LIBPROC2='$(abspath $(LIBPROC2))' $(PYTHON) -B $(srcdir)/tests/e2e/distcheck.py -v $(ONLY:%=-k %)
 
 soak: pfmtop workloads
 	@$(PYTHON) -B $(srcdir)/tests/soak.py $(MINUTES)

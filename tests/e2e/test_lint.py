@@ -92,7 +92,7 @@ class Lint(Case):
         self.need_program("shellcheck")
         scripts = ("quickstart", ".ci/run", "tests/tools/pmu-guest", "tests/tools/x86-guest",
                    "tests/tools/guest-common.sh", "completions/candidates.sh", "completions/pfmtop.bash",
-                   "tests/tools/debian-root", "ui/cli/portable/embedded.sh")
+                   "tests/tools/debian-root", "tests/tools/distcheck-needs", "ui/cli/portable/embedded.sh")
         self.assertClean(complaints("shellcheck", *(SOURCE / script for script in scripts)))
 
     @quick

@@ -65,14 +65,14 @@ bool poll_pacing_keeps_files(const struct watch_list *list, enum pace pace)
 	return list->queues[pace].count < limits[pace].keeps_files_under;
 }
 
-struct poll_round poll_pacing_plan_round(const struct watch_list *list, enum pace pace)
+struct round_allowance poll_pacing_plan_round(const struct watch_list *list, enum pace pace)
 {
 	const struct pace_limits *limit = &limits[pace];
 	double more_glances =
 		glance_share_of_target * list->target_cpus + (list->watches_stalls ? glance_share_for_stalls : 0);
 	double share = limit->share + (pace == PACE_GLANCE ? more_glances : 0);
 
-	return (struct poll_round){ pace, share, (double)limit->longest_round_ns * share / limit->share };
+	return (struct round_allowance){ pace, share, (double)limit->longest_round_ns * share / limit->share };
 }
 
 void poll_pacing_skip_cost(struct poll_pacing *pacing)
@@ -102,7 +102,7 @@ uint64_t poll_pacing_charge(struct poll_pacing *pacing, enum pace pace, bool is_
 	return cost_ns - free_ns;
 }
 
-uint64_t poll_pacing_gap_ns(struct poll_pacing *pacing, const struct poll_round *round, double cost_ns)
+uint64_t poll_pacing_gap_ns(struct poll_pacing *pacing, const struct round_allowance *round, double cost_ns)
 {
 	double mean_ns = fmax(cost_ns / round->share, (double)limits[round->pace].least_gap_ns);
 

@@ -14,7 +14,7 @@ struct poll_pacing {
 };
 
 /* What a round may cost. */
-struct poll_round {
+struct round_allowance {
 	enum pace pace;
 	double share; /* Of one CPU, over the time until the next round. */
 	double longest_ns;
@@ -28,10 +28,10 @@ bool poll_pacing_is_dormant(const struct watch_list *list, const struct watched_
 /* Whether the pace has few enough threads for them to keep their files in /proc open. */
 bool poll_pacing_keeps_files(const struct watch_list *list, enum pace pace);
 
-struct poll_round poll_pacing_plan_round(const struct watch_list *list, enum pace pace);
+struct round_allowance poll_pacing_plan_round(const struct watch_list *list, enum pace pace);
 /* What the reading that has just ended costs its pace. `is_first` says that it was the thread's first. */
 uint64_t poll_pacing_charge(struct poll_pacing *pacing, enum pace pace, bool is_first);
 /* Charges no pace for the CPU time since the last reading. */
 void poll_pacing_skip_cost(struct poll_pacing *pacing);
 /* The time from the end of a round that has cost `cost_ns` to the next round of its pace. */
-uint64_t poll_pacing_gap_ns(struct poll_pacing *pacing, const struct poll_round *round, double cost_ns);
+uint64_t poll_pacing_gap_ns(struct poll_pacing *pacing, const struct round_allowance *round, double cost_ns);

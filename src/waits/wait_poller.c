@@ -143,7 +143,7 @@ static void run_timer(struct wait_poller *poller)
 static void run_round(struct wait_poller *poller, enum pace pace)
 {
 	const struct watch_queue *queue = &poller->list.queues[pace];
-	struct poll_round round = poll_pacing_plan_round(&poller->list, pace);
+	struct round_allowance round = poll_pacing_plan_round(&poller->list, pace);
 	double cost_ns = 0;
 
 	for (size_t left = queue->count; left > 0 && cost_ns < round.longest_ns && !poller->is_quitting; left--) {

@@ -82,6 +82,13 @@ static void read_kept_calls(struct call_reader *reader, uint64_t entry)
 	}
 }
 
+/* In a saved part, a list shrinks when calls of processes that were left out take the place of its own. */
+static void shorten(struct call_list *list, size_t count)
+{
+	while (list->calls.count > count)
+		call_detail_release(list->calls.items[--list->calls.count].detail);
+}
+
 static void read_functions(struct call_reader *reader, uint64_t entry)
 {
 	struct sql_query query = sql_table_select_key(reader->database, &schema_call_functions, entry);
@@ -91,10 +98,12 @@ static void read_functions(struct call_reader *reader, uint64_t entry)
 
 		if (!database_expect(reader->database,
 		                     row.thread_count <= calls->threads.count &&
-		                             row.slowest_count == calls->slowest.calls.count &&
-		                             row.latest_count == calls->latest.calls.count,
+		                             row.slowest_count <= calls->slowest.calls.count &&
+		                             row.latest_count <= calls->latest.calls.count,
 		                     inconsistent))
 			continue;
+		shorten(&calls->slowest, row.slowest_count);
+		shorten(&calls->latest, row.latest_count);
 		row.calls.all = calls->all;
 		row.calls.threads = calls->threads;
 		row.calls.threads.count = row.thread_count;
@@ -105,7 +114,7 @@ static void read_functions(struct call_reader *reader, uint64_t entry)
 	}
 }
 
-/* Whether each function's histogram has as many calls as were measured. */
+/* Whether each function's histogram has as many calls as were measured, or in a saved part is not known. */
 static bool adds_up(const struct call_stats *stats)
 {
 	for (const struct function_calls *calls = stats->functions; calls < stats->functions + FUNCTION_LIMIT;
@@ -114,7 +123,7 @@ static bool adds_up(const struct call_stats *stats)
 
 		for (size_t i = 0; i < LOG2_BINS; i++)
 			measured += calls->wall_histogram[i];
-		if (measured != calls->all.counts.measured)
+		if (measured && measured != calls->all.counts.measured)
 			return false;
 	}
 	return true;

@@ -34,7 +34,7 @@ static bool is_named(const struct target *target, pid_t pid, const char *name)
 	for (size_t i = 0; i < target->ids.count; i++)
 		if (target->ids.ids[i] == pid)
 			return true;
-	return target_has_name(target, name);
+	return name && target_has_name(target, name);
 }
 
 static bool matches(const struct target *target, const struct task *task, const struct process_info *info,
@@ -47,7 +47,7 @@ static bool matches(const struct target *target, const struct task *task, const 
 	return is_named(target, task->pid, task->name);
 }
 
-static bool is_member(const struct narrowing *narrowing, const struct process_entry *entry)
+static bool is_member(const struct narrowing *narrowing, const struct indexed_process *entry)
 {
 	return narrowing->is_member.items[entry - narrowing->processes.entries.items];
 }
@@ -66,8 +66,8 @@ static void find_descendants(struct narrowing *narrowing, size_t first)
 	for (bool has_grown = true; has_grown;) {
 		has_grown = false;
 		for (size_t i = first; i < processes->entries.count; i++) {
-			const struct process_entry *entry = &processes->entries.items[i];
-			const struct process_entry *parent = process_index_parent(processes, entry);
+			const struct indexed_process *entry = &processes->entries.items[i];
+			const struct indexed_process *parent = process_index_parent(processes, entry);
 
 			if (parent && is_member(narrowing, parent))
 				add_descendant(narrowing, entry->serial);
@@ -125,17 +125,37 @@ static void read_processes(struct narrowing *narrowing, uint64_t interval)
 bool narrowing_ever_has(struct narrowing *narrowing, pid_t pid)
 {
 	read_processes(narrowing, UINT64_MAX);
-	for (const struct process_entry *entry = process_index_find(&narrowing->processes, pid, UINT64_MAX); entry;
+	for (const struct indexed_process *entry = process_index_find(&narrowing->processes, pid, UINT64_MAX); entry;
 	     entry = process_index_earlier(&narrowing->processes, entry))
 		if (is_member(narrowing, entry))
 			return true;
 	return false;
 }
 
+bool narrowing_has_all(struct narrowing *narrowing)
+{
+	read_processes(narrowing, UINT64_MAX);
+	for (size_t i = 0; i < narrowing->is_member.count; i++)
+		if (!narrowing->is_member.items[i] &&
+		    !narrowing_ever_has(narrowing, narrowing->processes.entries.items[i].pid))
+			return false;
+	return true;
+}
+
+bool narrowing_has_calls_of(struct narrowing *narrowing, pid_t pid, const char *name)
+{
+	if (key_map_find(narrowing->callers, (uint64_t)pid))
+		return true;
+	bool counts = narrowing_ever_has(narrowing, pid) ||
+	              (!process_index_find(&narrowing->processes, pid, 0) && is_named(narrowing->target, pid, name));
+
+	return counts && key_map_add(narrowing->callers, (uint64_t)pid, 1);
+}
+
 /* A row that is no process, such as a sum of exited ones, goes with the process that it is of, or else by its names. */
 static bool has_row(const struct narrowing *narrowing, const struct row *row, uint64_t interval)
 {
-	const struct process_entry *entry = process_index_find(&narrowing->processes, row->task.pid, interval);
+	const struct indexed_process *entry = process_index_find(&narrowing->processes, row->task.pid, interval);
 
 	/* An exited process is listed for a while, during which another may get its id. */
 	while (entry && row->task.kind == ROW_PROCESS && entry->serial != row->task.serial && entry->earlier)
@@ -219,7 +239,7 @@ static bool has_thread(void *context, const struct profile *profile, const struc
 {
 	const struct sample_moment *moment = context;
 	const struct narrowing *narrowing = moment->narrowing;
-	const struct process_entry *entry = process_index_find(&narrowing->processes, thread->pid, moment->interval);
+	const struct indexed_process *entry = process_index_find(&narrowing->processes, thread->pid, moment->interval);
 
 	return entry ? is_member(narrowing, entry)
 	             : is_named(narrowing->target, thread->pid, profile->modules.items[thread->module].name);

@@ -9,11 +9,12 @@
 #include "src/model/target.h"
 #include "src/store/read/process_index.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct narrowing {
 	struct database *database;
 	const struct target *target;
 	bool is_in_folder; /* A folder has no one beginning, so all children count. */
+	struct key_map *callers; /* The ids of the processes whose calls count. The segments of a folder share them. */
 	struct process_index processes;
 	ARRAY(bool)
 	is_member; /* For each of their entries: whether the process belongs to the target while that holds. */
@@ -35,6 +36,13 @@ void narrowing_rewind(struct narrowed *last);
 
 /* Whether the process has belonged to the target at any time in the file so far. */
 bool narrowing_ever_has(struct narrowing *narrowing, pid_t pid);
+/* Whether that is so of every process in the file. */
+bool narrowing_has_all(struct narrowing *narrowing);
+/*
+ * Like narrowing_ever_has(), but the totals of calls also have processes that have exited before a segment began. Such
+ * a one counts if it did in a segment that has been read, or if the target has its id or this name, which may be NULL.
+ */
+bool narrowing_has_calls_of(struct narrowing *narrowing, pid_t pid, const char *name);
 /* Returns a new snapshot. */
 struct snapshot *narrowing_apply_snapshot(struct narrowing *narrowing, struct narrowed *last,
                                           const struct snapshot *snapshot);

@@ -17,9 +17,9 @@ void process_index_add(struct process_index *index, const struct task_row *row)
 		ARRAY_PUSH(&index->latest, 0);
 		position = key_map_add(&index->by_pid, (uint64_t)row->task.pid, index->latest.count);
 	}
-	struct process_entry entry = { row->interval, row->task.serial, row->task.pid,
-		                       .earlier = index->latest.items[position - 1] };
-	const struct process_entry *earlier = process_index_earlier(index, &entry);
+	struct indexed_process entry = { row->interval, row->task.serial, row->task.pid,
+		                         .earlier = index->latest.items[position - 1] };
+	const struct indexed_process *earlier = process_index_earlier(index, &entry);
 
 	if (!earlier || earlier->serial != entry.serial)
 		entry.ppid = row->info.ppid;
@@ -27,15 +27,16 @@ void process_index_add(struct process_index *index, const struct task_row *row)
 	index->latest.items[position - 1] = (uint32_t)index->entries.count;
 }
 
-const struct process_entry *process_index_earlier(const struct process_index *index, const struct process_entry *entry)
+const struct indexed_process *process_index_earlier(const struct process_index *index,
+                                                    const struct indexed_process *entry)
 {
 	return entry->earlier ? &index->entries.items[entry->earlier - 1] : NULL;
 }
 
-const struct process_entry *process_index_find(const struct process_index *index, pid_t pid, uint64_t interval)
+const struct indexed_process *process_index_find(const struct process_index *index, pid_t pid, uint64_t interval)
 {
 	uint32_t position = key_map_find(&index->by_pid, (uint64_t)pid);
-	const struct process_entry *entry =
+	const struct indexed_process *entry =
 		position ? &index->entries.items[index->latest.items[position - 1] - 1] : NULL;
 
 	while (entry && entry->interval > interval && entry->earlier)
@@ -43,7 +44,8 @@ const struct process_entry *process_index_find(const struct process_index *index
 	return entry;
 }
 
-const struct process_entry *process_index_parent(const struct process_index *index, const struct process_entry *entry)
+const struct indexed_process *process_index_parent(const struct process_index *index,
+                                                   const struct indexed_process *entry)
 {
 	return entry->ppid > 0 ? process_index_find(index, entry->ppid, entry->interval) : NULL;
 }

@@ -204,6 +204,7 @@ void recording_close(struct recording *recording)
 	vector_free_items(&recording->metrics);
 	vector_free_items(&recording->known.events);
 	vector_free_items(&recording->known.copies);
+	key_map_free(&recording->callers);
 	pack_disable(&recording->database);
 	database_close(&recording->database);
 }

@@ -17,6 +17,7 @@ struct recording {
 	struct recording *whole; /* The folder that it is a segment of; otherwise itself. */
 	const struct target *narrowed_to; /* Or NULL. Set it before the first cursor is opened. */
 	struct error first_failure; /* The first failure that recording_clear_failure() has cleared; or empty. */
+	struct key_map callers; /* Of the target that it is narrowed to; see narrowing.h. */
 	const struct reader_ops *reader;
 	void *reader_state;
 	struct recorded_settings run;

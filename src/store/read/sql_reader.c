@@ -6,9 +6,8 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/store/read/call_reader.h"
+#include "src/store/read/call_narrowing.h"
 #include "src/store/read/interval_reader.h"
-#include "src/store/read/narrowing.h"
 #include "src/store/read/profile_reader.h"
 #include "src/store/read/recording.h"
 #include "src/store/read/strip_reader.h"
@@ -31,6 +30,7 @@ struct sql_cursor {
 	struct call_reader calls;
 	struct narrowing *narrowing; /* Or NULL. */
 	struct narrowed narrowed;
+	struct call_narrowing narrowed_calls;
 	uint64_t entries_read;
 	struct interval_row next_interval; /* These two are valid if their ids follow those that were read. */
 	struct entry_row next_entry;
@@ -179,6 +179,7 @@ static struct narrowing *narrowing_of(struct recording *recording)
 
 	narrowing->database = &recording->database;
 	narrowing->target = recording->whole->narrowed_to;
+	narrowing->callers = &recording->whole->callers;
 	narrowing->is_in_folder = recording->whole->is_folder;
 	return narrowing->target ? narrowing : NULL;
 }
@@ -214,6 +215,7 @@ static void close_cursor(struct reader_cursor *base)
 	profile_release(cursor->profiles.profile);
 	call_reader_clear(&cursor->calls);
 	narrowing_clear(&cursor->narrowed);
+	call_narrowing_free(&cursor->narrowed_calls);
 	free(cursor);
 }
 
@@ -278,6 +280,14 @@ static bool apply_entry(struct sql_cursor *cursor, const struct entry_row *entry
 	return true;
 }
 
+/* The totals of calls as they stand since this entry. */
+static struct call_stats *copy_totals(struct sql_cursor *cursor, uint64_t entry)
+{
+	return cursor->narrowing
+	               ? call_narrowing_totals(&cursor->narrowed_calls, cursor->narrowing, &cursor->calls, entry)
+	               : calls_copy_stats(cursor->calls.stats);
+}
+
 /* For an entry that is applied. NULL on failure. */
 static struct update *make_update(struct sql_cursor *cursor, const struct entry_row *entry)
 {
@@ -287,7 +297,7 @@ static struct update *make_update(struct sql_cursor *cursor, const struct entry_
 		update.profile = profile_copy(cursor->narrowing ? profile_sum_profile(cursor->narrowed.profile)
 		                                                : cursor->profiles.profile);
 	else if (entry->kind == ENTRY_CALL_STATS)
-		update.call_stats = calls_copy_stats(cursor->calls.stats);
+		update.call_stats = copy_totals(cursor, entry->id);
 	else if (entry->kind != ENTRY_CALLS)
 		update.message = alloc_string(entry->message);
 	else if (!(update.calls = call_reader_calls(&cursor->calls, entry)))
@@ -295,15 +305,30 @@ static struct update *make_update(struct sql_cursor *cursor, const struct entry_
 	return alloc_copy(&update, sizeof update);
 }
 
+static struct update *read_entry(struct sql_cursor *cursor)
+{
+	const struct entry_row *entry = &cursor->next_entry;
+	struct update *update =
+		is_wanted(cursor, entry->kind) && apply_entry(cursor, entry) ? make_update(cursor, entry) : NULL;
+
+	if (update && update->calls && cursor->narrowing &&
+	    !call_narrowing_filter(&cursor->narrowed_calls, cursor->narrowing, update->calls)) {
+		/* The cursor stays where it is, so these calls are read again after the totals. */
+		calls_free_list(update->calls);
+		*update = (struct update){ UPDATE_CALL_STATS,
+			                   .call_stats = copy_totals(cursor, cursor->narrowed_calls.totals_entry) };
+		return update;
+	}
+	cursor->entries_read++;
+	return update;
+}
+
 static struct update *read_item(struct reader_cursor *base)
 {
 	struct sql_cursor *cursor = (struct sql_cursor *)base;
-	const struct entry_row *entry = &cursor->next_entry;
 
-	if (cursor->is_at_entry) {
-		cursor->entries_read++;
-		return is_wanted(cursor, entry->kind) && apply_entry(cursor, entry) ? make_update(cursor, entry) : NULL;
-	}
+	if (cursor->is_at_entry)
+		return read_entry(cursor);
 	struct update update = { UPDATE_SNAPSHOT,
 		                 .snapshot = interval_reader_read(&cursor->intervals, &cursor->next_interval) };
 

@@ -28,17 +28,17 @@ struct ancestry {
 };
 
 /* The entry with which the earlier segment has begun to list a process; or NULL. */
-static const struct process_entry *first_entry(const struct handover *handover, pid_t pid, uint64_t serial)
+static const struct indexed_process *first_entry(const struct handover *handover, pid_t pid, uint64_t serial)
 {
-	const struct process_entry *first = NULL;
+	const struct indexed_process *first = NULL;
 
-	for (const struct process_entry *entry = process_index_find(&handover->processes, pid, UINT64_MAX); entry;
+	for (const struct indexed_process *entry = process_index_find(&handover->processes, pid, UINT64_MAX); entry;
 	     entry = process_index_earlier(&handover->processes, entry))
 		first = entry->serial == serial ? entry : first;
 	return first;
 }
 
-static struct ancestor_row read_ancestor(const struct handover *handover, const struct process_entry *entry)
+static struct ancestor_row read_ancestor(const struct handover *handover, const struct indexed_process *entry)
 {
 	struct ancestor_row ancestor = { .pid = entry->pid };
 	struct task_row row = { 0 };
@@ -76,7 +76,7 @@ static uint64_t stored_serial(const struct handover *handover, const struct row 
 
 /* Whether the new segment shows by itself that the process is a child of this parent, under the name of that time. */
 static bool has_same_parent(const struct handover *handover, const struct row *process,
-                            const struct process_entry *parent)
+                            const struct indexed_process *parent)
 {
 	uint32_t position = key_map_find(&handover->by_pid, (uint64_t)parent->pid);
 	const struct row *listed = position ? handover->first->processes.items[position - 1] : NULL;
@@ -87,11 +87,12 @@ static bool has_same_parent(const struct handover *handover, const struct row *p
 
 static void find_ancestors(const struct handover *handover, const struct row *process, struct ancestry *ancestry)
 {
-	const struct process_entry *entry = first_entry(handover, process->task.pid, stored_serial(handover, process));
+	const struct indexed_process *entry =
+		first_entry(handover, process->task.pid, stored_serial(handover, process));
 
 	if (!entry)
 		return;
-	const struct process_entry *parent = process_index_parent(&handover->processes, entry);
+	const struct indexed_process *parent = process_index_parent(&handover->processes, entry);
 
 	add_handed_on(handover, entry->serial, ancestry);
 	if (parent && !ancestry->rows.count && has_same_parent(handover, process, parent))

@@ -72,6 +72,8 @@ static void write_function(struct call_writer *writer, uint64_t entry, size_t fu
 
 	if (!write_totals(database, (struct call_total_row){ entry, .function = function }, calls, last) &&
 	    calls->pid == last->pid && calls->threads.count == last->threads.count &&
+	    calls->slowest.calls.count == last->slowest.calls.count &&
+	    calls->latest.calls.count == last->latest.calls.count &&
 	    strcmp(calls->refusal.message, last->refusal.message) == 0)
 		return;
 	struct call_function_row row = {

@@ -131,6 +131,14 @@ bool calls_are_incomplete(const struct call_stats *stats, const struct call_coun
 	return stats->coverage < 1 || (stats->request.limit && counts->measured >= stats->request.limit);
 }
 
+bool calls_have_spreads(const struct function_calls *calls)
+{
+	for (size_t bin = 0; bin < LOG2_BINS; bin++)
+		if (calls->wall_histogram[bin])
+			return true;
+	return calls->all.counts.measured == 0;
+}
+
 size_t calls_amount_count(const struct call_request *request)
 {
 	return AMOUNT_FIRST_EVENT + request->events->count;

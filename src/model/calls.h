@@ -127,6 +127,12 @@ double calls_extrapolation_factor(const struct call_stats *stats);
 /* Whether calls may have gone uncounted, in gaps or because a thread lost its probes at --limit. */
 bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts);
 
+/*
+ * False if a replay that is narrowed to some processes lacks the function's histogram, and with it the percentiles of
+ * all but the wall time. Those of the wall time are unknown too if their `max` is 0.
+ */
+bool calls_have_spreads(const struct function_calls *calls);
+
 size_t calls_amount_count(const struct call_request *request);
 /* Sets `has_counted` of each event that moved in this call, which shows that no hypervisor filters it. */
 void calls_mark_counted_events(const struct call_request *request, const struct call *call);

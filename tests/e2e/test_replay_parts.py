@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from call_helpers import Probes
-from harness import AS_NOBODY, SOURCE, variants
+from harness import AS_NOBODY, SOURCE, variants, wait_until
 from recording_helpers import Recordings, query
 
 SECRET = "hunter2"
@@ -134,6 +134,39 @@ class Narrowed(Parts):
 
 
 @variants(root=False)
+class NarrowedCalls(Parts):
+    def record(self, *options):
+        """alpha makes three calls, and beta two."""
+        self.need_counters()
+        alpha, beta = self.program("alpha"), self.program("beta")
+        monitor = self.monitor("calls", "nap", "--record", self.file, "-e", "task-clock", "--budget", "off", *options,
+                               "-d", "20ms", "-p", f"{alpha.pid},{beta.pid}")
+        wait_until(lambda: self.intervals() and query(self.file, "SELECT 1 FROM call_steps WHERE threads_probed = 4"))
+        for work in (alpha, beta, alpha, beta, alpha):
+            work("nap 1")
+        monitor.stop()
+        return beta
+
+    def test_the_calls_and_their_percentiles_are_the_target_s(self):
+        beta = self.record()
+        calls = self.replayed().of("call", pid=beta.pid)
+        walls = [call["wall_ns"] for call in calls]
+        self.save("-p", "beta")
+        for records in (self.replayed("-p", "beta"), self.replayed(file=self.part)):
+            self.assertEqual(calls, records.of("call"))
+            self.assertTotal(self.balanced(records), measured=2)
+            spread = records.one("call_total", tid=None)["wall_ns"]
+            self.assertEqual((min(walls), max(walls)), (spread["min"], spread["max"]))
+            self.assertNotIn("alpha", str(records.of("probe")))
+
+    def test_percentiles_that_were_not_recorded_are_unknown(self):
+        self.record("--summary")
+        records = self.replayed("-p", "beta")
+        self.assertTotal(records, measured=2)
+        self.assertEqual({None}, set(records.one("call_total", tid=None)["spreads"]["cpu_ns"].values()))
+
+
+@variants(root=False)
 class Arguments(Parts):
     def record_calls(self, *options):
         self.file.unlink(missing_ok=True)
@@ -148,7 +181,7 @@ class Arguments(Parts):
         self.save()
         self.assertNotIn(SECRET.encode(), self.part.read_bytes())
         self.assertTotal(self.replayed(file=self.part), measured=1)
-        self.assertRefused(self.run_pfmtop("replay", self.file, "-b", "-p", "workload"), 1, "all probed processes")
+        self.assertEqual(self.replayed().of("call_total"), self.replayed("-p", "workload").of("call_total"))
 
         self.assertIn(SECRET, str(self.record_calls("--without-arguments").one("call")["args"]))
         self.assertNotIn(SECRET.encode(), self.file.read_bytes())

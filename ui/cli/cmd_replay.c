@@ -227,23 +227,13 @@ static void use_recorded_run(struct playback *playback, struct setup *setup)
 static bool narrow(struct playback *playback, struct setup *setup, struct error *err)
 {
 	struct recording *recording = &playback->recording;
-	struct call_request request = { 0 };
 
 	if (playback->narrowed_to.kind == TARGET_ALL)
 		return true;
 	if (recording->run.target_kind == TARGET_CPUS)
 		return error_set(err, "the recording is of CPUs, and has no processes; leave out -p, -u and --cgroup");
-	if (setup->options->view == RUN_CALLS)
-		return error_set(err, "the totals of calls are of all probed processes together; give --view tasks, or "
-		                      "replay the calls without -p, -u and --cgroup");
 	recording->narrowed_to = &playback->narrowed_to;
 	run_header_set_target(&setup->header, recording->narrowed_to);
-	if (!recording->is_folder && recording->reader->call_request(recording, 0, &request))
-		vector_push(
-			&setup->resolver.notices,
-			alloc_string("the calls are left out, as their totals are of all probed processes together; "
-		                     "replay them without -p, -u and --cgroup"));
-	event_list_release(request.events);
 	return true;
 }
 

@@ -226,7 +226,7 @@ static struct cell percentile_cell(const struct table_column *figure, const stru
 {
 	struct call call = calls_sum(total);
 
-	if (figure->metric || total->counts.measured == 0)
+	if (figure->metric || total->counts.measured == 0 || total->wall.max == 0)
 		return cell_count((struct count){ 0 });
 	call.is_partial = total->counts.partial;
 	call.amounts[amount_of(figure)] = value;
@@ -242,6 +242,8 @@ static struct cell read_percentile(const struct table_column *column, const void
 {
 	const struct function_calls *function = function_of(column);
 
+	if (!calls_have_spreads(function) && amount_of(figure) != AMOUNT_WALL)
+		return cell_count(count_unknown(VALUE_NOT_COUNTED, 0));
 	return percentile_cell(figure, &function->all,
 	                       percentile_at(column, &function->percentiles[amount_of(figure)]));
 }

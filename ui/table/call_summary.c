@@ -93,7 +93,7 @@ void call_summary_compare(const struct call_stats *stats, const struct call *cal
 	struct vector clauses = { 0 };
 
 	*text = '\0';
-	if (ratio < slow_ratio)
+	if (ratio < slow_ratio || !calls_have_spreads(function))
 		return;
 	if (call->changed_thread) {
 		vector_push(&clauses, alloc_string("it changed threads"));
@@ -147,7 +147,10 @@ void call_summary_probes(const struct call_stats *stats, size_t function, struct
 		vector_push(phrases, alloc_format("probes take up to %s%%", text));
 	if (stats->coverage < 1)
 		describe_windows(stats, calls, phrases);
-	if (calls->all.counts.measured && calls->all.wall.p50 < 2 * stats->floors[calls->method].amounts[AMOUNT_WALL])
+	if (!calls_have_spreads(calls))
+		vector_push(phrases, alloc_string("percentiles need all single calls"));
+	else if (calls->all.counts.measured &&
+	         calls->all.wall.p50 < 2 * stats->floors[calls->method].amounts[AMOUNT_WALL])
 		vector_push(phrases, alloc_string("the median is mostly floor"));
 }
 

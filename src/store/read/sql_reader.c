@@ -189,7 +189,6 @@ static uint64_t add_to_strip(struct recording *recording, uint64_t first, struct
 	return strip_reader_add(&state_of(recording)->strip, recording, narrowing_of(recording), first, strip);
 }
 
-/* The totals of calls are of all processes together, so a narrowed recording has none. */
 static struct reader_cursor *open_cursor(struct recording *recording, unsigned kinds)
 {
 	struct event_reader *events = &state_of(recording)->events;
@@ -202,8 +201,6 @@ static struct reader_cursor *open_cursor(struct recording *recording, unsigned k
 		                     { database, .event_reader = events },
 		                     .narrowing = narrowing_of(recording) };
 
-	if (cursor.narrowing)
-		cursor.kinds &= ~(1U << UPDATE_CALL_STATS | 1U << UPDATE_CALLS);
 	return alloc_copy(&cursor, sizeof cursor);
 }
 

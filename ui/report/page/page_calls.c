@@ -52,7 +52,8 @@ static void print_function(struct printer *printer, const struct call_context *c
 	call_totals_print(printer, context);
 	if (!calls->slowest.calls.count)
 		return;
-	print_histogram(printer, calls);
+	if (calls_have_spreads(calls))
+		print_histogram(printer, calls);
 	printer_text(printer, "The %zu slowest %s", calls->slowest.calls.count, call_request_noun(context->request));
 	call_columns_make(&columns, CALLS_LISTED, printer->format->audience, context);
 	printer_titles(printer, &columns);

@@ -54,8 +54,9 @@ static void explain_call(const struct call_stats *stats, const struct call *call
 	text_append(text, size, "at %s", clock);
 	if (call->depth)
 		text_append(text, size, ", inside %u of its own", call->depth);
-	text_append(text, size, "%s: %s", call->is_partial ? ", up to a tail call" : "",
-	            *comparison ? comparison : "not much slower than the median");
+	text_append(text, size, "%s", call->is_partial ? ", up to a tail call" : "");
+	if (calls_have_spreads(&stats->functions[call->function]))
+		text_append(text, size, ": %s", *comparison ? comparison : "not much slower than the median");
 }
 
 static void explain_thread(const struct call_stats *stats, const struct call_total *total, char *text, size_t size)

@@ -113,6 +113,16 @@ static struct call_counts count_calls(const struct probed_process *process)
 	return sum.counts;
 }
 
+static void report_gap(struct probe_windows *windows, const struct probed_process *process)
+{
+	windows->has_had_gaps = true;
+	call_notices_post_once(
+		windows->notices, CALL_NOTICE_WINDOWS,
+		"probes would slow process %d by over %.2g%%, so its %s are measured in short windows, which long "
+		"ones may not fit; raise --budget, or give --budget off",
+		process->pid, 100 * windows->budget, call_request_noun(request_of(windows)));
+}
+
 static void end_window(struct probe_windows *windows, struct probed_process *process)
 {
 	struct probe_window *window = &process->window;
@@ -120,13 +130,8 @@ static void end_window(struct probe_windows *windows, struct probed_process *pro
 
 	probe_budget_end_window(&window->budget, process->method == PROBE_UPROBE ? min_uprobe_window_ns : min_window_ns,
 	                        delta_u64(window->measured_before, counts.measured), counts.open);
-	windows->has_had_gaps = true;
 	probe_windows_begin_gap(windows, process);
-	call_notices_post_once(
-		windows->notices, CALL_NOTICE_WINDOWS,
-		"probes would slow process %d by over %.2g%%, so its %s are measured in short windows, which long "
-		"ones may not fit; raise --budget, or give --budget off",
-		process->pid, 100 * windows->budget, call_request_noun(request_of(windows)));
+	report_gap(windows, process);
 }
 
 bool probe_windows_open(struct probe_windows *windows, struct probed_process *process, bool at_exec, struct error *why)
@@ -181,7 +186,8 @@ void probe_windows_close_thread(struct probe_windows *windows, struct probed_thr
 	probed_process_stop_thread(thread, abandons);
 	probe_group_read_usage(thread->probes, &meter->usage);
 	overhead_meter_charge(thread, windows->opener->overhead);
-	windows->has_had_gaps |= probe_group_has_reached_limit(thread->probes);
+	if (probe_group_has_reached_limit(thread->probes)) /* The kernel has ended its window. */
+		report_gap(windows, thread->process);
 	if (meter->usage.cpu_ns)
 		overhead_meter_add_cost(thread, PROBE_OPENING_NS);
 	thread->process->window.uprobes_linger |= thread->method == PROBE_UPROBE;

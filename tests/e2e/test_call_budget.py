@@ -73,6 +73,7 @@ class Costs(Rounds):
         monitor.resume()
         total = self.balanced(monitor.wait()).one("call_total", tid=None)
         self.assertLess(total["probed_share"], 1)
+        self.assertIn(WINDOWS, monitor.records.notices())
 
     def test_switches_count_as_cost_though_calls_are_rare(self):
         work = self.busy_with("pingpong", 10_000)

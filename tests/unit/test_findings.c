@@ -1,4 +1,6 @@
 /* The rules of findings, on made-up snapshots: what counts, what comes first, and what is said of it. */
+#include "ui/table/findings/verdict_closing.h"
+
 #include <stdlib.h>
 
 #include "ui/table/waits/wait_list.h"
@@ -52,7 +54,7 @@ static const char *closing_words(void)
 	struct vector paragraphs = { 0 };
 
 	*text = '\0';
-	finding_text_close(&scene.verdict, &paragraphs);
+	verdict_closing_tell(&scene.verdict, &paragraphs);
 	VECTOR_EACH (const char, paragraph, &paragraphs)
 		text_append(text, sizeof text, "%s\n", paragraph);
 	vector_free_items(&paragraphs);

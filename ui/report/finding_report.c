@@ -7,6 +7,7 @@
 #include "ui/table/findings/finding_columns.h"
 #include "ui/table/findings/finding_rules.h"
 #include "ui/table/findings/finding_text.h"
+#include "ui/table/findings/verdict_closing.h"
 #include "ui/table/short_process_sums.h"
 
 enum {
@@ -100,7 +101,7 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 	VECTOR_EACH (const struct finding, finding, &verdict->findings)
 		print_finding(printer, finding);
 	printer_blank_line(printer);
-	finding_text_close(verdict, &paragraphs);
+	verdict_closing_tell(verdict, &paragraphs);
 	VECTOR_EACH (const char, paragraph, &paragraphs)
 		printer_text(printer, "%s", paragraph);
 	vector_free_items(&paragraphs);

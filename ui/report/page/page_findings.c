@@ -6,6 +6,7 @@
 #include "src/base/alloc.h"
 #include "ui/report/page/page_sections.h"
 #include "ui/report/run_title.h"
+#include "ui/table/findings/verdict_closing.h"
 
 static int by_falling_score(const void *first, const void *second)
 {
@@ -48,7 +49,7 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 		html_print_element(printer, "code", finding->next);
 		fputs("</p></article>\n", printer->out);
 	}
-	finding_text_close(verdict, &paragraphs);
+	verdict_closing_tell(verdict, &paragraphs);
 	VECTOR_EACH (const char, paragraph, &paragraphs)
 		html_print_element(printer, verdict->findings.count || paragraph_index ? "p class=\"note\"" : "p",
 		                   paragraph);

@@ -1,4 +1,5 @@
-/* Starts to measure calls from any view: works out which functions of which tasks to probe, and shows the Calls tab. */
+#include "ui/screen/view_common/call_start.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -83,7 +84,7 @@ static bool choose_focus(const struct screen *screen, const struct function_site
 	return false;
 }
 
-void calls_open_symbol(struct screen *screen, const struct symbol *symbol)
+void call_start_on_symbol(struct screen *screen, const struct symbol *symbol)
 {
 	const struct profile *profile = screen->sampling.shown;
 	const char *module = profile->modules.items[symbol->module].name;
@@ -129,7 +130,7 @@ static void start_on_names(struct view *view, const char *names)
 		start(screen, &request);
 }
 
-void calls_ask_functions(struct view *view, int key)
+void call_start_ask_functions(struct view *view, int key)
 {
 	struct screen *screen = view->screen;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/screen/view_common/call_start.h"
 #include "ui/screen/view_common/jvm_request.h"
 #include "ui/table/profile/profile_summary.h"
 
@@ -206,7 +207,7 @@ static void measure_calls(struct view *view, int key)
 	const struct symbol *function = pick_function(view);
 
 	if (function)
-		calls_open_symbol(view->screen, function);
+		call_start_on_symbol(view->screen, function);
 	else
 		messages_say(&view->screen->messages,
 		             "only a function has calls; select one, or open this row with Enter");

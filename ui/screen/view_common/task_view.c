@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/screen/view_common/call_start.h"
 
 void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line,
                     const struct group_query *groups)
@@ -279,7 +280,7 @@ static const struct action actions[] = {
 	{ "bottleneck", "B", NEEDS_SAMPLING, "profile on the event of the top-down bottleneck",
 	  .run = profile_bottleneck },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
-	  .run = calls_ask_functions },
+	  .run = call_start_ask_functions },
 	{ "system calls", "S", NEEDS_NOTHING, "count the selection's system calls by name", .run = syscalls_open },
 	{ "add event", "e", NEEDS_COUNTING, "add an event: type to search the catalog; Enter", .run = events_open },
 	{ "set", "s", NEEDS_COUNTING, "switch to another set of events and metrics", .run = open_sets },

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/screen/view_common/call_start.h"
 
 void wait_page_build(struct wait_page *page, const char *filter)
 {
@@ -102,7 +103,7 @@ static void open_profile(struct view *view, int key)
 static void ask_functions(struct view *view, int key)
 {
 	if (wait_page_require_task(view))
-		calls_ask_functions(view, key);
+		call_start_ask_functions(view, key);
 }
 
 static void open_flame(struct view *view, int key)

@@ -5,6 +5,7 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "ui/report/page/page.h"
+#include "ui/screen/view_common/call_start.h"
 #include "ui/screen/views/views.h"
 #include "ui/screen/widgets/call_rows.h"
 #include "ui/screen/widgets/chart.h"
@@ -357,7 +358,7 @@ static const struct action actions[] = {
 	  .run = ask_slower_than },
 	{ "list", "b", NEEDS_NOTHING, "list the slowest, the latest or the threads", .run = next_listing },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
-	  .run = calls_ask_functions },
+	  .run = call_start_ask_functions },
 	{ "anew", "z r", NEEDS_PROBES, "begin anew", .run = begin_anew },
 	{ "end", "x", NEEDS_PROBES, "remove the probes, and keep the figures", .run = remove_probes },
 	{ .run = NULL },

@@ -46,10 +46,6 @@ void flame_open_wall_time(struct screen *screen, const char *function);
 /* Shows the code of the row's function, at the row's line if it has one. */
 void code_open(struct screen *screen, const struct hotspot *row);
 
-/* Asks for the names of functions, and measures their calls in the selected task. */
-void calls_ask_functions(struct view *view, int key);
-/* Measures the calls of a function of the profile that is shown, or says why that cannot be done. */
-void calls_open_symbol(struct screen *screen, const struct symbol *symbol);
 /* Profiles the calls of one of the measured functions that take at least this long, or says why it cannot. */
 void calls_profile_during(struct screen *screen, size_t function, uint64_t slower_than_ns);
 /* Shows one of the calls that these statistics list. */

@@ -4,6 +4,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/views/views.h"
+#include "ui/table/findings/verdict_closing.h"
 
 enum {
 	INDENT = 3
@@ -129,7 +130,7 @@ static void build_lines(struct why_state *state, const struct verdict *verdict)
 	VECTOR_EACH (const struct finding, finding, &verdict->findings)
 		add_finding(state, finding, finding_index);
 	if (verdict->evidence)
-		finding_text_close(verdict, &paragraphs);
+		verdict_closing_tell(verdict, &paragraphs);
 	else
 		vector_push(&paragraphs, alloc_string("Measuring..."));
 	VECTOR_EACH (const char, paragraph, &paragraphs)

@@ -1,4 +1,4 @@
-/* Puts a verdict into words, for the screen and for reports. */
+/* Puts findings into words, for the screen and for reports. */
 #pragma once
 
 #include "ui/table/findings/finding.h"
@@ -24,8 +24,3 @@ void finding_text_tell(struct verdict *verdict, const struct finding_origin *ori
 char *finding_text_summary(const struct finding *finding, const struct evidence *evidence);
 /* The few words of the header, such as "waits 94% for a lock". They follow the name of the finding's process. */
 void finding_text_brief(const struct finding *finding, char text[FINDING_TEXT_SIZE]);
-/*
- * Adds the paragraphs that follow the findings, for the caller to free: what the target does if there are none, what
- * was ruled out, and what was not checked.
- */
-void finding_text_close(const struct verdict *verdict, struct vector *paragraphs);

@@ -1,4 +1,5 @@
-/* The paragraphs that close a verdict: what a target without findings does, and what was ruled out or not checked. */
+#include "ui/table/findings/verdict_closing.h"
+
 #include <math.h>
 
 #include "src/base/alloc.h"
@@ -67,7 +68,7 @@ static void list_like(const struct verdict *verdict, const struct finding_check 
 	                                        : alloc_format("Ruled out: %s.", text));
 }
 
-void finding_text_close(const struct verdict *verdict, struct vector *paragraphs)
+void verdict_closing_tell(const struct verdict *verdict, struct vector *paragraphs)
 {
 	const struct evidence *evidence = verdict->evidence;
 	char text[FINDING_TEXT_SIZE] = "";

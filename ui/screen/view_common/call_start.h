@@ -1,0 +1,10 @@
+/* Starts to measure calls from any view: works out which functions of which tasks to probe, and shows the Calls tab. */
+#pragma once
+
+#include "src/model/profile.h"
+#include "ui/screen/view.h"
+
+/* Asks for the names of functions, and measures their calls in the selected task. */
+void call_start_ask_functions(struct view *view, int key);
+/* Measures the calls of a function of the profile that is shown, or says why that cannot be done. */
+void call_start_on_symbol(struct screen *screen, const struct symbol *symbol);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -104,10 +105,26 @@ static bool is_in_user_namespace(void)
 	return procfs_read(text, sizeof text, "self/uid_map") && !strstr(text, " 4294967295\n");
 }
 
+static bool kernel_is_at_least(const char *release)
+{
+	struct utsname system = { 0 };
+
+	return uname(&system) == 0 && strverscmp(system.release, release) >= 0;
+}
+
+/* Where the kernel has such a limit, libbpf has lifted it if it was allowed to. */
+static bool maps_have_a_limit_of_locked_memory(void)
+{
+	struct rlimit limit = { 0 };
+
+	return !kernel_is_at_least("5.11") && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
 bool hooks_explain_refusal(int refusal, const char *least_release, struct error *err)
 {
 	/* With nothing to load, the call fails otherwise only if it is barred altogether. */
 	bool is_barred = bpf_map_create(BPF_MAP_TYPE_UNSPEC, NULL, 0, 0, 0, NULL) != -EINVAL;
+	bool lacks_locked_memory = refusal == EPERM && !is_barred && maps_have_a_limit_of_locked_memory();
 
 	if (refusal == EMFILE)
 		return error_set(err, "there are too few descriptors for the BPF programs; raise ulimit -n");
@@ -116,7 +133,10 @@ bool hooks_explain_refusal(int refusal, const char *least_release, struct error 
 		                 "the kernel has no memory for the BPF maps; free some, or raise the cgroup's limit");
 	if (is_in_user_namespace())
 		return error_set(err, "root in a user namespace may not load BPF programs; run pfmtop on the host");
-	if (is_barred || refusal == EPERM)
+	if (lacks_locked_memory && kernel_is_at_least(least_release))
+		return error_set(err, "before Linux 5.11 the BPF maps need locked memory, and there is too little; "
+		                      "raise ulimit -l to unlimited, or add CAP_SYS_RESOURCE");
+	if (is_barred || (refusal == EPERM && !lacks_locked_memory))
 		return error_set(err,
 		                 "the bpf system call is refused (%s); allow it in the seccomp or security policy, and "
 		                 "use a kernel with CONFIG_BPF_SYSCALL",
@@ -170,9 +190,7 @@ static struct hook_settings find_settings(void)
 /* Only saves older kernels the time of trying. */
 static bool may_read_quickly(void)
 {
-	struct utsname system = { 0 };
-
-	return uname(&system) == 0 && strverscmp(system.release, "6.2") >= 0;
+	return kernel_is_at_least("6.2");
 }
 
 static const char *reader_name(bool reads_quickly)

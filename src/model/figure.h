@@ -30,6 +30,8 @@ enum figure_id {
 };
 
 #define FIGURE_BIT(figure) (1U << (figure))
+/* What the kernel rounds a figure of FIGURE_KIND_ROUNDED down to. */
+#define FIGURE_STEP_NS 1e7
 
 /* How a figure adds up, over time and from threads to their process. */
 enum figure_kind {

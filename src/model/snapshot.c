@@ -85,6 +85,38 @@ struct count snapshot_count(const struct row *row, size_t slot, enum period peri
 	return period == PERIOD_TOTAL ? row->figures[slot].total : row->figures[slot].interval;
 }
 
+/*
+ * User and system time come in steps, so together they can miss the exact CPU time. If they miss it by much they are
+ * estimates, and unknown if they have none of it.
+ */
+static struct count mark_rounding(const struct snapshot *snapshot, const struct row *row, struct count count,
+                                  enum period period)
+{
+	const double unmarked_share = 0.05;
+	double cpu_ns = snapshot_count(row, SLOT_CPU, period).number;
+	unsigned processes = row->process ? row->process->members.live + row->process->members.gone : 0;
+	struct count modes[2] = { 0 };
+
+	for (size_t slot = SLOT_FIRST_EVENT; slot < row_slots(snapshot->events); slot++) {
+		enum figure_id figure = row_slot_figure(snapshot->events, slot);
+
+		if (figure_types[figure].kind == FIGURE_KIND_ROUNDED)
+			modes[figure == FIGURE_SYSTEM_NS] = snapshot_count(row, slot, period);
+	}
+	/* One of them alone may lack a step for each process, unless it is a command's, which has no steps. */
+	double doubt_ns = count_is_known(modes[0]) && count_is_known(modes[1])
+	                          ? fabs(cpu_ns - modes[0].number - modes[1].number)
+	                  : fmod(count.number, FIGURE_STEP_NS) == 0 ? fmax(processes, 1) * FIGURE_STEP_NS
+	                                                            : 0;
+
+	if (!count_is_known(count) || cpu_ns == 0 || doubt_ns <= unmarked_share * cpu_ns)
+		return count;
+	if (count.number == 0 && doubt_ns >= cpu_ns)
+		return count_unknown(VALUE_NOT_COUNTED, (uint64_t)cpu_ns);
+	return (struct count){ count.number, (float)fmax(cpu_ns - doubt_ns, count.number), (float)doubt_ns,
+		               .state = VALUE_ESTIMATED, .may_be_high = true };
+}
+
 struct count snapshot_event_count(const struct snapshot *snapshot, const struct row *row, unsigned event_id,
                                   enum period period)
 {
@@ -92,19 +124,21 @@ struct count snapshot_event_count(const struct snapshot *snapshot, const struct 
 
 	if (position < 0)
 		return (struct count){ 0 };
-	if (figure_is_level(snapshot->events->events[position].figure)) {
-		position = period == PERIOD_TOTAL ? event_list_find_copy(snapshot->events, event_id) : position;
-		return position < 0 ? (struct count){ 0 } : row->figures[SLOT_FIRST_EVENT + position].total;
-	}
-	struct count count = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
+	enum figure_kind kind = figure_types[snapshot->events->events[position].figure].kind;
+	bool is_level = kind == FIGURE_KIND_LEVEL;
+	int source = is_level && period == PERIOD_TOTAL ? event_list_find_copy(snapshot->events, event_id) : position;
+
+	if (source < 0)
+		return (struct count){ 0 };
+	struct count count = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)source, is_level ? PERIOD_TOTAL : period);
 	struct count cpu = row->figures[SLOT_CPU].total;
 	uint64_t joined_ns = snapshot->counted_since_ns[position];
 	uint64_t before_ns = delta_u64(max_u64(row->task.since_ns, snapshot->totals_begin_ns), joined_ns);
 	double after_ns = (double)delta_u64(joined_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
 
 	if (period != PERIOD_TOTAL || !before_ns || !count_is_known(count) ||
-	    (cpu.state == VALUE_EXACT && cpu.number == 0))
-		return count;
+	    (cpu.state == VALUE_EXACT && cpu.number == 0 && (!is_level || count.number == 0)))
+		return kind == FIGURE_KIND_ROUNDED ? mark_rounding(snapshot, row, count, period) : count;
 	/* How much it had run by then is not kept, so the coverage goes by wall time. */
 	double counted_ns = after_ns * count_coverage(count);
 

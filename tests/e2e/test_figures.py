@@ -117,7 +117,19 @@ class Figures:
         large = self.run_json("-e", "rss", "--", "/usr/bin/python3", "-c", "b'x' * (200 << 20)")
         self.assertAlmostEqual(208 * MB, large.one("process_total")["counts"]["rss"], delta=8 * MB)
         small = self.run_json("-e", "rss", "-d", "1h", "--", "true")
-        self.assertIsNone(small.one("process_total")["counts"]["rss"])
+        self.assertEqual([None, None], [small.one(kind)["counts"]["rss"] for kind in ("process_total", "total")])
+        self.assertIsNone(self.run_json("--by", "name", "-d", "1h", "--", "true").one("group_total")["counts"]["rss"])
+
+    def test_a_brief_command_s_modes_are_the_split_of_its_cpu_time(self):
+        for command in ["true"], ["sh", "-c", "/bin/true; /bin/true; :"]:
+            (self.folder / "run.db").unlink(missing_ok=True)
+            records = self.run_json("--summary", "--record", "run.db", "--", *command)
+            total = records.one("total")
+            modes = total["counts"]["user-time"] + total["counts"]["system-time"]
+            self.assertGreater(modes, 0)
+            if "user-time" not in total["coverage"]:
+                self.assertWithin(total["cpu_ns"], modes, 0.05)
+            self.assertEqual(total["counts"], self.run_json("replay", "run.db").one("total")["counts"])
 
     def test_another_user_s_bytes_are_denied_and_not_zero(self):
         self.need_root()

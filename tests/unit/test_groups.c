@@ -240,6 +240,54 @@ static void totals_keep_the_exited_and_the_peak_is_of_the_sum(void **state)
 	group_totals_free(&totals);
 }
 
+static void a_peak_that_lacks_a_member_or_a_part_of_the_run_is_a_lower_bound(void **state)
+{
+	struct snapshot *snapshot = MAKE({ "long", 1, 0, 30, 700 }, { "brief", 2, 1, 10, 0, ROW_JUST_ENDED });
+	const struct row *first = snapshot->processes.items[0];
+	struct group_totals totals = { .by = GROUP_OF_ALL };
+
+	((struct row *)snapshot->processes.items[1])->figures[PEAK].total = count_unknown(VALUE_NOT_COUNTED, 1);
+	group_totals_add(&totals, snapshot);
+	struct snapshot *finished = group_totals_finish(&totals);
+	struct count peak = snapshot_event_count(finished, task_groups_sum(finished), RSS_ID, PERIOD_TOTAL);
+
+	assert_true(peak.state == VALUE_ESTIMATED && !peak.may_be_high && peak.number == 700);
+	assert_int_equal(snapshot_event_count(snapshot, first, RSS_ID, PERIOD_TOTAL).state, VALUE_EXACT);
+	snapshot->counted_since_ns[SIZE - SLOT_FIRST_EVENT] = NS_PER_SECOND / 2;
+	peak = snapshot_event_count(snapshot, first, RSS_ID, PERIOD_TOTAL);
+	assert_true(peak.state == VALUE_ESTIMATED && !peak.may_be_high && peak.number == 700);
+	assert_int_equal(snapshot_event_count(snapshot, first, RSS_ID, PERIOD_INTERVAL).state, VALUE_EXACT);
+	snapshot_release(finished);
+	group_totals_free(&totals);
+	snapshot_release(snapshot);
+}
+
+static enum value_state state_of_user_time(double cpu_ms, double user_ms, double system_ms)
+{
+	struct event_list *events = event_list_create();
+
+	events->events[events->count++] = (struct event){ 1, "user-time", .figure = FIGURE_USER_NS };
+	events->events[events->count++] = (struct event){ 2, "system-time", .figure = FIGURE_SYSTEM_NS };
+	struct snapshot *snapshot = snapshot_create(events);
+	struct figure figures[] = { [SLOT_CPU].total = count_exact(cpu_ms * 1e6, 1),
+		                    [SLOT_FIRST_EVENT].total = count_exact(user_ms * 1e6, 1),
+		                    [SLOT_FIRST_EVENT + 1].total = count_exact(system_ms * 1e6, 1) };
+	struct count user = snapshot_event_count(snapshot, &(struct row){ .figures = figures }, 1, PERIOD_TOTAL);
+
+	snapshot_release(snapshot);
+	event_list_release(events);
+	return user.state;
+}
+
+static void times_in_steps_that_miss_the_cpu_time_are_marked_or_unknown(void **state)
+{
+	assert_int_equal(state_of_user_time(5, 0, 0), VALUE_NOT_COUNTED);
+	assert_int_equal(state_of_user_time(27, 10, 10), VALUE_ESTIMATED);
+	assert_int_equal(state_of_user_time(1007, 990, 10), VALUE_EXACT);
+	assert_int_equal(state_of_user_time(5, 0, 5), VALUE_EXACT);
+	assert_int_equal(state_of_user_time(0, 0, 0), VALUE_EXACT);
+}
+
 static void a_peak_is_that_of_a_group_and_not_of_the_sum_of_all(void **state)
 {
 	struct snapshot *snapshot =
@@ -287,6 +335,8 @@ int main(void)
 		cmocka_unit_test(the_history_sums_a_storm_and_its_groups_stay_the_same),
 		cmocka_unit_test(an_idle_group_is_not_summed_again),
 		cmocka_unit_test(totals_keep_the_exited_and_the_peak_is_of_the_sum),
+		cmocka_unit_test(a_peak_that_lacks_a_member_or_a_part_of_the_run_is_a_lower_bound),
+		cmocka_unit_test(times_in_steps_that_miss_the_cpu_time_are_marked_or_unknown),
 		cmocka_unit_test(a_peak_is_that_of_a_group_and_not_of_the_sum_of_all),
 		cmocka_unit_test(the_lines_in_sight_are_those_of_a_full_sort),
 	};

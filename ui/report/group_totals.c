@@ -1,5 +1,6 @@
 #include "ui/report/group_totals.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A row like `group` without members, with the figures of `from` rearranged for other events; or with none. */
@@ -37,10 +38,16 @@ static struct row *find_sum(struct group_totals *totals, const struct row *group
 	return sum;
 }
 
-static void raise_peak(struct count *peak, struct count size)
+/* A size that is not known makes the peak a lower bound. `cpu_ns` is the CPU time that the size stands for. */
+static void raise_peak(struct count *peak, struct count size, uint64_t cpu_ns)
 {
-	if (!count_is_known(*peak) || (count_is_known(size) && size.number > peak->number))
-		*peak = size;
+	double highest = fmax(peak->number, size.number);
+
+	if (size.state != VALUE_NONE)
+		*peak = count_add(*peak, size.state == VALUE_EXACT ? count_exact(size.number, cpu_ns)
+		                         : count_is_known(size)    ? size
+		                                                   : count_unknown(size.state, cpu_ns + 1));
+	peak->number = highest;
 }
 
 /* A group's peak is at least any size that it has had, and at least the peak of any member. */
@@ -49,9 +56,11 @@ static void raise_peaks(struct row *sum, const struct row *row, const struct eve
 	for (size_t slot = SLOT_FIRST_EVENT; slot < row_slots(events); slot++) {
 		int size_slot = task_groups_peak_source(events, slot);
 
-		if (size_slot >= 0)
-			raise_peak(&sum->figures[slot].total,
-			           row->figures[row->task.kind == ROW_GROUP ? (size_t)size_slot : slot].total);
+		if (size_slot >= 0 && row->task.kind == ROW_GROUP)
+			raise_peak(&sum->figures[slot].total, row->figures[size_slot].total, 0);
+		else if (size_slot >= 0)
+			raise_peak(&sum->figures[slot].total, row->figures[slot].total,
+			           (uint64_t)row->figures[SLOT_CPU].total.number);
 	}
 }
 
@@ -118,7 +127,8 @@ static void finish_sum_of_all(struct row *sum, const struct snapshot *snapshot)
 		struct count *total = &sum->figures[slot].total;
 
 		if (snapshot->complete_sums >> row_source_slot(snapshot->events, slot) & 1 &&
-		    total->state == VALUE_ESTIMATED && !total->may_be_high)
+		    total->state == VALUE_ESTIMATED && !total->may_be_high &&
+		    !figure_is_level(row_slot_figure(snapshot->events, slot)))
 			*total = count_exact(total->number, 0);
 	}
 }

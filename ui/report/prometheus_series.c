@@ -134,6 +134,15 @@ static void add_row(struct series_set *set, struct series_group *group, const st
 			                   count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),
 			                   count_is_known(count) };
 
+		/* What the rounding has kept back of a process's user or system time is lost at its exit. */
+		if (row->task.life == ROW_JUST_ENDED && count_is_known(count) &&
+		    figure_types[row_slot_figure(set->events, slot)].kind == FIGURE_KIND_ROUNDED) {
+			struct count total = snapshot_event_count(
+				snapshot, row, set->events->events[slot - SLOT_FIRST_EVENT].id, PERIOD_TOTAL);
+
+			gain.uncounted_ns = fmax(gain.uncounted_ns, fmin(total.missed_ns, cpu.number));
+			gain.is_known = count_is_known(total);
+		}
 		add_sum(&group->sums[slot], gain);
 		add_sum(&set->latest_sums[slot], gain);
 	}

@@ -189,13 +189,21 @@ void tree_totals_complete(struct tree_totals *tree, const struct task_acct *reap
 		struct count used = task_acct_between(&tree->at_exec, reaped, figure, 0);
 		bool has_counter = slot >= SLOT_FIRST_EVENT && tree->session &&
 		                   session_holds(tree->session, events->events[slot - SLOT_FIRST_EVENT].id);
-		double unreported = used.number - tree->reported[figure];
+		bool is_rounded = figure_types[figure].kind == FIGURE_KIND_ROUNDED;
 
 		if (!count_is_known(used) || has_counter)
 			continue;
+		/* Each mode gives up its share of the time before exec, which the rounding hides. */
+		if (is_rounded && reaped->amounts[FIGURE_CPU_NS])
+			used.number = round(task_acct_between(&tree->at_exec, reaped, FIGURE_CPU_NS, 0).number *
+			                    (double)reaped->amounts[figure] / (double)reaped->amounts[FIGURE_CPU_NS]);
+		double unreported = used.number - tree->reported[figure];
+
 		if (!tree->had_orphans)
 			tree->inexact_slots &= ~(UINT64_C(1) << slot);
-		if (!had_children && !table->gaps.saw_child) {
+		if (!had_children && !table->gaps.saw_child && is_rounded) {
+			row_builder_edit(&command->row)[slot].total = count_exact(used.number, 0);
+		} else if (!had_children && !table->gaps.saw_child) {
 			process_rows_complete_total(command, events, slot, used.number);
 		} else if (unreported > 0 || (unreported == 0 && tree->unattributed.figures)) {
 			struct count *total =

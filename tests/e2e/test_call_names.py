@@ -130,7 +130,7 @@ class BeforeTheStart(Probes):
 
     def test_a_python_function_has_no_code_to_probe(self):
         self.assertRegex(self.refusal("Shop.total", "--", sys.executable, "-c", "open('ran', 'w')"),
-                         "a Python function is interpreted.*pfmtop profile")
+                         "a Python function is interpreted.*pfmtop profile --function Shop.total -- COMMAND$")
         self.assertFalse((self.folder / "ran").exists())
 
     def test_a_program_that_the_dynamic_linker_is_given(self):

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/base/name_match.h"
 #include "src/base/name_syntax.h"
 #include "src/base/text.h"
+#include "src/os/procfs.h"
 #include "src/symbols/lookup/candidates.h"
 #include "src/symbols/lookup/chosen_version.h"
 #include "src/symbols/runtimes/demangle.h"
@@ -79,21 +81,42 @@ static bool is_dotted(const char *text)
 	        name_syntax_parse(name_syntax_span(text), NAME_BY_TYPE, &name) && name.count > 1);
 }
 
-/* `near` lists similar native functions, or is empty. */
-static bool refuse_interpreted(const struct function_search *search, const char *language, const char *near,
-                               struct error *why)
+static bool was_started_by_us(pid_t pid)
 {
+	pid_t process = 0;
+
+	while (pid > 0 && pid != getpid())
+		if (!procfs_lineage(pid, &process, &pid))
+			return false;
+	return pid > 0;
+}
+
+/* Similar names of native functions are not listed: they are the interpreter's, and have nothing to do with it. */
+static bool refuse_interpreted(const struct function_search *search, const char *language, struct error *why)
+{
+	const char *place_end = strrchr(search->text, ':');
+	const char *name = strchr(search->text, '\'')             ? "NAME"
+	                   : place_end && is_dotted(search->text) ? place_end + 1
+	                                                          : search->text;
+	const char *quote = strpbrk(name, TEXT_SPACE "\"#$&()*;<>?[\\`{|}~!") ? "'" : "";
+	bool is_node = strcmp(language, "JavaScript") == 0;
+	char target[128];
+
+	if (was_started_by_us(search->maps->pid))
+		snprintf(target, sizeof target, "%s-- COMMAND", is_node ? "--jit " : "");
+	else
+		snprintf(target, sizeof target, "-p %d%s", search->maps->pid,
+		         is_node ? " if node has --perf-basic-prof, and otherwise with --jit -- COMMAND in place of -p"
+		                 : "");
 	search->found->is_interpreted = is_dotted(search->text);
 	search->found->has_near_names = true; /* This reason says more than that of a launcher. */
-	bool lists = *near && !search->found->is_interpreted;
-
 	return error_set(why,
 	                 "it is no native function of the process, and a %s function %s, so no probe can go on it; see "
-	                 "its time with pfmtop profile --function%s%s",
+	                 "its time with pfmtop profile --function %s%s%s %s",
 	                 language,
 	                 strcmp(language, "Python") == 0 ? "is interpreted and has no machine code of its own"
 	                                                 : "is interpreted, or compiled anew and moved while it runs",
-	                 lists ? ", or name a native one such as " : "", lists ? near : "");
+	                 quote, name, quote, target);
 }
 
 /* rustc inlines small functions so early that they may leave nothing in the debug information. */
@@ -117,7 +140,7 @@ static bool refuse_absent(const struct function_search *search, struct error *wh
 	found->may_be_in_plugin = text_after(query->name, "_nss_") || text_after(query->name, "gconv") ||
 	                          text_after(query->name, "_Unwind_") || (!program && strstr(search->text, "lib"));
 	if (language && is_dotted(search->text))
-		return refuse_interpreted(search, language, "", why);
+		return refuse_interpreted(search, language, why);
 	if (!program && *query->name && !query->name[strspn(query->name, "0123456789")])
 		return error_set(why, "a line has no calls; name the function that holds it");
 	if (!program)
@@ -130,10 +153,10 @@ static bool refuse_absent(const struct function_search *search, struct error *wh
 			return refuse_inlined(dso, why);
 		}
 	}
+	if (language)
+		return refuse_interpreted(search, language, why);
 	if (search->effort.advises)
 		candidates_list_near(query, listed, sizeof listed);
-	if (language)
-		return refuse_interpreted(search, language, listed, why);
 	const char *others = query->dsos.count > 1 ? " or its libraries" : "";
 	bool has_lines = program->lines || program->runtime.table;
 	/* Only a search of the debug information can rule out that the function was inlined. */

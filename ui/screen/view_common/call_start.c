@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "src/base/text.h"
 #include "ui/screen/views/views.h"
@@ -84,6 +85,12 @@ static bool choose_focus(const struct screen *screen, const struct function_site
 	return false;
 }
 
+/* The functions of Python, Java and node have a script or JIT_MODULE in place of a binary. */
+static bool is_of_runtime(const struct profile_module *module)
+{
+	return !module->path && (*module->name != '[' || strcmp(module->name, JIT_MODULE) == 0);
+}
+
 void call_start_on_symbol(struct screen *screen, const struct symbol *symbol)
 {
 	const struct profile *profile = screen->sampling.shown;
@@ -97,6 +104,9 @@ void call_start_on_symbol(struct screen *screen, const struct symbol *symbol)
 			&screen->messages, "it was inlined, so it has no calls; select %s, which holds it",
 			profile->symbols.items[code_listing_outer_function(profile, &screen->sampling.query, function)]
 				.name);
+	} else if (is_of_runtime(&profile->modules.items[symbol->module])) {
+		messages_say(&screen->messages,
+		             "no probe can go on interpreted or generated code; Enter shows its time and its callers");
 	} else if (!site.thread || *module == '[') {
 		messages_say(&screen->messages,
 		             "only a program's or a library's own code can be probed; select one of its callers");

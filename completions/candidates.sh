@@ -199,6 +199,7 @@ case "$1 $command $operand" in
 -*) printf 'words\n\n' && list_options ;;
 *" replay " | *" diff "* | *" compare "*) printf 'files\n\n' ;;
 *" events "*) printf 'words\n\n' && list_events '' ;;
+*" help ") printf 'words\n\nkeys\noptions\n' && list_commands ;;
 *"  ") printf 'words\n\n' && list_commands ;;
 *) printf 'words\n\n' ;;
 esac

@@ -9,7 +9,7 @@ WRONG = [
     ("--duration 0", "too short"), ("--start-after soon", "not a time"), ("--format xml", "use text, csv, json"),
     ("--follow closely", "async or exact"), ("--sort nothing", "cpu_pct"), ("-e nonsense", "unknown event 'nonsense'"),
     ("-e faults,,cs", "empty"), ("-e faults:nonsense", "cannot encode"), ("-e " + "x" * 5000, "too long"),
-    ("--json", "write --format json"), ("help", "pfmtop --help"), ("stat", "--summary -- COMMAND"),
+    ("--json", "write --format json"), ("stat", "--summary -- COMMAND"),
     ("-m a=cpu_ns/cs", "task-clock"),
     ("-e \x1b[2J", "'?[2J'"), ("-p 1", "two targets"),
     ("-e " + ",".join("faults" + ":u" * n for n in range(33)), "at most 32"),

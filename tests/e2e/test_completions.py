@@ -130,9 +130,10 @@ class Candidates(Case):
         self.assertEqual(["text", "json"], list(self.offered("doctor", "--format", "")))
         self.assertEqual(["text", "csv", "json", "folded", "svg"], list(self.offered("diff", "--format", "")))
         self.assertLessEqual({"wall-time=", "page-faults="}, set(self.offered("compare", "--fail-over", "")))
+        self.assertLessEqual({"keys", "options", "why"}, set(self.offered("help", "")))
         self.assertEqual(["off"], list(self.offered("--budget", "")))
         self.assertEqual(["all", "0"], list(self.offered("-C", ""))[:2])
-        self.assertEqual(["self", "total"], list(self.offered("profile", "--sort", "")))
+        self.assertEqual(["self", "own", "total"], list(self.offered("profile", "--sort", "")))
         self.assertIn("software", self.offered("events", "--pmu", ""))
         self.assertEqual({}, self.offered("--duration", ""))
 

@@ -94,9 +94,11 @@ static void another_command_s_option_is_refused_with_its_owner(void **state)
 	refuse_line("--all", "write pfmtop events before it");
 	refuse_line("--skip 1", "write pfmtop calls FUNCTION");
 	refuse_line("--every cs=1 --until f", "write pfmtop calls FUNCTION");
-	refuse_line("calls f -p 1 --recent", "--recent is an option of pfmtop profile");
-	refuse_line("profile --every cs=1", "--every is an option of pfmtop itself");
-	refuse_line("replay a --sets", "--sets is an option of pfmtop events");
+	refuse_line("calls f -p 1 --recent", "calls does not take --recent, an option of profile and replay;");
+	refuse_line("profile --every cs=1", "--every, an option of pfmtop itself;");
+	refuse_line("replay a --sets", "--sets, an option of events;");
+	refuse_line("why --summary", "an option of pfmtop itself, calls, syscalls and replay;");
+	refuse_line("waits --by name", "an option of pfmtop itself, profile, replay and diff;");
 	accept_line("--every cs=1 --skip 0 --limit 2 --slower-than 1ms --summary");
 	assert_int_equal(options.view, RUN_CALLS);
 }
@@ -121,6 +123,61 @@ static void commands_that_can_switch_to_the_tasks_accept_their_options(void **st
 	accept_line("calls f -p 1 -H --sort cs");
 	accept_line("events miss -p 1 -d 2 -e cs");
 	accept_line("doctor -b --config /dev/null");
+}
+
+static void an_option_that_would_do_nothing_is_refused(void **state)
+{
+	refuse_line("waits --sort wall", "--sort is for the table of tasks");
+	refuse_line("why -i", "-i is for the table of tasks");
+	refuse_line("syscalls -H", "-H is for the table of tasks");
+	accept_line("waits -H");
+	accept_line("why --sort rss -o why.html");
+	accept_line("profile -b -H --sort total");
+	assert_string_equal(options_first_unused(&options), "-H");
+	accept_line("profile -b --sort total");
+	assert_null(options_first_unused(&options));
+}
+
+static void a_stray_word_gets_a_remedy_that_works(void **state)
+{
+	refuse_line("waits 16", "name a process with -p 16");
+	refuse_line("wy", "did you mean why?");
+	refuse_line("-p 1 prof", "did you mean profile?");
+	refuse_line("-p my server", "-p my,server, or one name in quotes, as in -p 'my server'");
+	refuse_line("calls f -p 16 23", "commas, as in -p 16,23");
+	refuse_line("-e cs faults", "commas, as in -e cs,faults");
+	refuse_line("-e cs /bin/sh", "start it with -- /bin/sh");
+	refuse_line("waits $(a)", "-p '$(a)', or see pfmtop help waits");
+	refuse_line("-u root /bin/sh", "the target is given already");
+	refuse_line("waits why", "both commands");
+	refuse_line("diff /bin/sh /bin/sh", "write compare in place of diff");
+}
+
+static void the_options_of_other_tools_are_translated(void **state)
+{
+	refuse_line("profile -g", "--stacks");
+	refuse_line("profile -a", "without a target");
+	refuse_line("profile -Z", "see pfmtop help profile");
+	refuse_line("profile --wal", "did you mean --wall?");
+	refuse_line("compare gzip -1 f", "put each command in quotes");
+	refuse_line("compare ls -d ls", "put each command in quotes");
+	for (const char *const *line =
+	             (const char *[]){ "compare --runs 3 a b", "compare -r 3 a b", "compare -n 3 a b", NULL };
+	     *line; line++) {
+		refuse_line(*line, "--repeat");
+		assert_null(strstr(err.message, "quotes"));
+	}
+}
+
+static void a_profile_is_sorted_by_its_headings(void **state)
+{
+	accept_line("profile --wall --sort OWN%");
+	assert_true(profile_query_is_by_own(&options.query, &(struct profile){ 0 }));
+	accept_line("profile --sort SELF%");
+	assert_true(options.query.by_self && !options.query.by_total);
+	accept_line("profile --wall --sort TIME");
+	assert_false(options.query.by_self || options.query.by_total);
+	refuse_line("profile --sort mem", "use SELF%, OWN% or TOTAL%");
 }
 
 static void a_format_must_suit_the_command(void **state)
@@ -161,6 +218,10 @@ static void an_unfinished_command_line_may_ask_for_help(void **state)
 	accept_line("-F 99 -h calls");
 	assert_true(options.wants_help);
 	assert_ptr_equal(options.command, &cmd_calls);
+	accept_line("help keys why");
+	assert_true(options.wants_help && options.help_topic == HELP_KEYS);
+	assert_ptr_equal(options.command, &cmd_why);
+	refuse_line("help me", "keys, options or a command");
 }
 
 /* The parser looks an option up before it knows the command, and a row's field may be in its owner's own struct. */
@@ -182,13 +243,13 @@ static void the_rows_of_all_commands_agree(void **state)
 	}
 }
 
-static char *help_of(const struct subcommand *command)
+static char *help_of(const struct subcommand *command, enum help_topic topic)
 {
 	char *text = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&text, &size);
 
-	help_print(out, command);
+	help_print(out, command, topic);
 	fclose(out);
 	return text;
 }
@@ -196,7 +257,7 @@ static char *help_of(const struct subcommand *command)
 static void each_help_lists_its_own_options_in_80_columns(void **state)
 {
 	for (const struct subcommand *const *command = subcommands; *command; command++) {
-		char *help = help_of(*command);
+		char *help = help_of(*command, HELP_BY_OPTION);
 		struct given_option option;
 
 		for (const char *line = help; *line; line = strchr(line, '\n') + 1)
@@ -211,11 +272,28 @@ static void each_help_lists_its_own_options_in_80_columns(void **state)
 		}
 		assert_int_equal(!!strstr(help, "--stacks"), *command == &cmd_top || *command == &cmd_profile);
 		assert_int_equal(!!strstr(help, "--hide-idle"), *command == &cmd_top || *command == &cmd_replay);
-		assert_int_equal(!!strstr(help, "\nKeys "),
-		                 *command != &cmd_doctor && *command != &cmd_compare && *command != &cmd_diff);
+		assert_int_equal(!!strstr(help, "\nKeys "), *command == &cmd_top);
 		assert_non_null(strstr(help, (*command)->examples[0].line));
 		free(help);
 	}
+}
+
+static void the_first_help_is_short_and_leads_to_the_rest(void **state)
+{
+	char *start = help_of(&cmd_top, HELP_START);
+	char *all_options = help_of(&cmd_top, HELP_OPTIONS);
+	char *keys = help_of(&cmd_waits, HELP_KEYS);
+	size_t lines = 0;
+
+	for (const char *line = start; *line; line = strchr(line, '\n') + 1, lines++)
+		assert_in_range(strcspn(line, "\n"), 0, 80);
+	assert_in_range(lines, 24, 50);
+	assert_true(strstr(start, "--summary") && strstr(start, "pfmtop help keys"));
+	assert_true(strstr(all_options, "--stacks") && !strstr(all_options, "\nKeys "));
+	assert_true(strstr(keys, "go to the culprit") && !strstr(keys, "Keys in the flame graph"));
+	free(start);
+	free(all_options);
+	free(keys);
 }
 
 int main(void)
@@ -228,12 +306,17 @@ int main(void)
 		cmocka_unit_test(another_command_s_option_is_refused_with_its_owner),
 		cmocka_unit_test(a_replay_takes_options_for_showing_but_none_for_measuring),
 		cmocka_unit_test(commands_that_can_switch_to_the_tasks_accept_their_options),
+		cmocka_unit_test(an_option_that_would_do_nothing_is_refused),
+		cmocka_unit_test(a_stray_word_gets_a_remedy_that_works),
+		cmocka_unit_test(the_options_of_other_tools_are_translated),
+		cmocka_unit_test(a_profile_is_sorted_by_its_headings),
 		cmocka_unit_test(a_format_must_suit_the_command),
 		cmocka_unit_test(an_error_names_the_option_as_it_was_typed),
 		cmocka_unit_test(a_started_command_waits_for_its_probes_unless_follow_is_given),
 		cmocka_unit_test(an_unfinished_command_line_may_ask_for_help),
 		cmocka_unit_test(the_rows_of_all_commands_agree),
 		cmocka_unit_test(each_help_lists_its_own_options_in_80_columns),
+		cmocka_unit_test(the_first_help_is_short_and_leads_to_the_rest),
 	};
 
 	text_init();

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/base/parse.h"
+#include "ui/cli/mistakes.h"
 #include "ui/cli/monitor.h"
 #include "ui/cli/subcommand.h"
 
@@ -24,20 +25,19 @@ static bool parse_count_or_zero(const char *text, uint64_t *count, struct error 
 static const struct option_type calls_options[] = {
 	{ 0, "until", "FUNCTION", 0, "end each call at this function's entry instead of at its own return",
 	  .apply = apply_until },
-	{ 0, "skip", "N", FOR_SLICES, "pass over the first N calls of each thread",
-	  OPTION_NUMBER(struct options, call_request.skip, parse_count_or_zero) },
-	{ 0, "limit", "N", FOR_SLICES, "measure at most N calls in each thread",
-	  OPTION_NUMBER(struct options, call_request.limit, parse_count) },
-	{ 0, "slower-than", "TIME", FOR_SLICES | FOR_REPLAY, "list only the calls that take at least this long",
-	  OPTION_NUMBER(struct options, call_request.slower_than_ns, parse_duration) },
-	{ 0, "summary", NULL, FOR_SLICES | FOR_REPLAY, "print only the totals; for tasks, as perf stat does",
-	  .prints = true, OPTION_FLAG(struct options, summary) },
+	{ 0, "summary", NULL, 0, "print only the totals", .prints = true, OPTION_FLAG(struct options, summary) },
 	{ 0, "args", NULL, 0, "show each call's arguments and result, which may be secrets",
 	  OPTION_FLAG(struct options, call_request.takes_arguments) },
 	{ 0, "no-stacks", NULL, 0, "leave out callers and where the time went, which costs less",
 	  OPTION_FLAG(struct options, no_stacks) },
 	{ 0, "probe", "HOW", 0, "catch the calls by: auto, breakpoint or uprobe",
 	  OPTION_CHOICE(struct options, call_request.method, probe_method_names) },
+	{ 0, "skip", "N", FOR_SLICES, "pass over the first N calls of each thread",
+	  OPTION_NUMBER(struct options, call_request.skip, parse_count_or_zero) },
+	{ 0, "limit", "N", FOR_SLICES, "measure at most N calls in each thread",
+	  OPTION_NUMBER(struct options, call_request.limit, parse_count) },
+	{ 0, "slower-than", "TIME", FOR_SLICES | FOR_REPLAY, "list only the calls that take at least this long",
+	  OPTION_NUMBER(struct options, call_request.slower_than_ns, parse_duration) },
 	{ 0 },
 };
 
@@ -47,6 +47,8 @@ static bool check_calls(struct options *options, struct error *err)
 	if (options->call_request.function_count == 0)
 		return error_usage(err,
 		                   "no function is named; write pfmtop calls FUNCTION -p PID, or press t in a profile");
+	if (options->target.kind == TARGET_ALL && mistakes_is_recording(options->call_request.functions[0]))
+		return mistakes_refuse_word(options, options->call_request.functions[0], NULL, err);
 	return options_check_probe_target(options, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "ui/cli/mistakes.h"
 #include "ui/cli/repeat.h"
 #include "ui/cli/subcommand.h"
 
@@ -50,13 +51,8 @@ static bool take_command(struct options *options, const char *word, struct error
 
 static void explain_refusal(const struct given_option *option, struct error *err)
 {
-	if (strcmp(option->type->name, "count") == 0)
-		error_usage(err, "%s counts intervals; give the number of runs with --repeat", option->spelling);
-	else if (strcmp(option->type->name, "record") == 0)
+	if (strcmp(option->type->name, "record") == 0)
 		error_usage(err, "a recording holds one run; record each command by itself, and use pfmtop diff");
-	else if (option->spelling[1] != '-')
-		error_usage(err, "compare does not take %s; put each command in quotes, with its own options",
-		            option->spelling);
 }
 
 static bool check_compare(struct options *options, struct error *err)
@@ -70,6 +66,10 @@ static bool check_compare(struct options *options, struct error *err)
 		return error_usage(err,
 		                   "there are not two commands to compare; give each in quotes, or measure one with "
 		                   "pfmtop --repeat 10 -- COMMAND");
+	if (mistakes_is_recording(own->commands[0]) && !mistakes_is_program(own->commands[0]) &&
+	    mistakes_is_recording(own->commands[1]))
+		return error_usage(err, "%s is a recording, and compare runs commands; write diff in place of compare",
+		                   own->commands[0]);
 	if (own->rounds && options->timing.duration_ns)
 		return error_usage(err, "--repeat and --duration both say when to stop; give one of them");
 	if (own->rounds == 1 && own->gates.count)

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "src/base/parse.h"
+#include "src/base/text.h"
+#include "ui/cli/mistakes.h"
 #include "ui/cli/subcommand.h"
 #include "ui/cli/time_range.h"
 #include "ui/report/diff_report.h"
@@ -92,6 +94,15 @@ static void explain_refusal(const struct given_option *option, struct error *err
 		            option->spelling);
 }
 
+static bool is_command(const char *word)
+{
+	char *program = text_trimmed(word, strcspn(word, TEXT_SPACE));
+	bool is_program = !mistakes_is_recording(word) && mistakes_is_program(program);
+
+	free(program);
+	return is_program;
+}
+
 static bool check_diff(struct options *options, struct error *err)
 {
 	static const char *const formats[] = { "text", "csv", "json", "folded", "svg" };
@@ -102,6 +113,9 @@ static bool check_diff(struct options *options, struct error *err)
 		return error_usage(err,
 		                   "diff takes two recordings; write pfmtop diff OLD NEW, or use pfmtop compare for "
 		                   "commands");
+	if (is_command(own->paths[DIFF_OLD]) && is_command(own->paths[DIFF_NEW]))
+		return error_usage(err, "'%s' is a command, and diff takes recordings; write compare in place of diff",
+		                   own->paths[DIFF_OLD]);
 	if (own->wants_totals && own->wants_rates)
 		return error_usage(err, "--totals and --rates are opposites; give one of them");
 	return parse_choice(options->format->name, formats, COUNT_OF(formats), err) >= 0 ||

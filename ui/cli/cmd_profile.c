@@ -59,7 +59,8 @@ static const struct option_type profile_options[] = {
 	  OPTION_CHOICE(struct options, sampling.on_full, sampling_on_full_names) },
 	{ 0, "by", "ROW", 0, "show a row for each: function, module, line, thread, process or data (address)",
 	  OPTION_CHOICE(struct options, query.by, profile_query_grouping_names) },
-	{ 0, "sort", "self|total", 0, "sort by the samples in a function itself, or by those in it and its callees",
+	{ 0, "sort", "self|own|total", 0,
+	  "sort by the samples in a function itself, with the library code that it calls, or with all its callees",
 	  OPTION_TEXT(struct options, sort) },
 	{ 0, "recent", NULL, FOR_PROFILE, "show only the last seconds' samples, at each interval",
 	  OPTION_FLAG(struct options, query.recent) },
@@ -72,12 +73,6 @@ static const struct option_type profile_options[] = {
 	  .prints = true, OPTION_TEXT(struct options, function) },
 	{ 0 },
 };
-
-static bool refuse_word(struct options *options, const char *word, struct error *err)
-{
-	return error_usage(err, "'%s' is no target; profile a running program with -p %s, or start it with -- %s", word,
-	                   word, word);
-}
 
 /* In a profile -e names the event to sample, so take it out of the events to count. */
 static bool take_event(struct options *options, struct error *err)
@@ -96,17 +91,27 @@ static bool take_event(struct options *options, struct error *err)
 /* In a profile --sort orders the profile's rows, and leaves the table of tasks alone. */
 static bool take_order(struct options *options, struct error *err)
 {
-	static const char *const orders[] = { "self", "total" };
+	/* The last three are headings of an amount, which is in the order of the first column. */
+	static const char *const orders[] = { "self", "own", "total", "samples", "time", "blocked" };
+	enum {
+		SELF,
+		OWN,
+		TOTAL,
+		SAMPLES
+	};
+	const char *typed = options->sort;
 	char order[64];
 
-	snprintf(order, sizeof order, "%s", options->sort ? options->sort : *orders);
-	order[strcspn(order, "%")] = '\0'; /* The columns' titles end with that sign. */
-	int chosen = parse_choice(order, orders, 2, err);
+	snprintf(order, sizeof order, "%s", typed ? typed : orders[SAMPLES]);
+	order[strcspn(order, "%_")] = '\0'; /* As in SELF% and self_pct. */
+	int chosen = parse_choice(order, orders, COUNT_OF(orders), err);
 
-	options->query.by_total = chosen == 1;
-	options->query.by_self = chosen == 0 && options->sort;
+	options->query.by_total = chosen == TOTAL;
+	options->query.by_self = chosen == SELF;
+	options->query.by_own |= chosen == OWN;
 	options->sort = NULL;
-	return chosen >= 0 || error_prefix(err, "--sort");
+	return chosen >= 0 ||
+	       error_usage(err, "--sort: a profile cannot be sorted by '%s'; use SELF%%, OWN%% or TOTAL%%", typed);
 }
 
 /* --during measures the function's calls beside the profile. */
@@ -205,7 +210,6 @@ const struct subcommand cmd_profile = {
 	.kinds = FOR_LIVE | FOR_PROFILE | FOR_SCREEN,
 	.accepts_all_shared = true,
 	.options = profile_options,
-	.take_word = refuse_word,
 	.check = check_profile,
 	.run = run_profile,
 };

@@ -68,6 +68,7 @@ static const struct option_type replay_options[] = {
 	{ 0, "record", "FILE", 0, "save the chosen processes and time in this new file, and show nothing",
 	  options_check_record, OPTION_TEXT(struct options, record) },
 	{ 0, "by", "ROW", 0, "group the tasks, or the rows of a profile, as when measuring", .apply = apply_by },
+	{ 0, "summary", NULL, 0, "print only the totals", .prints = true, OPTION_FLAG(struct options, summary) },
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
 	  OPTION_TEXT(struct replay_options, from) },
@@ -101,7 +102,7 @@ static enum run_view implied_view(const struct options *options)
 {
 	if (profile_option(options) || format_is_only_for_profiles(options->format))
 		return RUN_PROFILE;
-	if (options_first_for_calls(options))
+	if (options_first_of(options, &cmd_calls))
 		return RUN_CALLS;
 	if (options->shows_idle_waits)
 		return RUN_WAITS;
@@ -301,7 +302,7 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 		                   "-e and -S choose among the counts of tasks; leave them out, or give --view tasks");
 	if (setup->on_screen && (options->timing.intervals || options->timing.duration_ns))
 		return error_usage(err, "-n and --duration choose a part to print; add -b, or leave them out");
-	if (!choose_query(run, options, err))
+	if (!choose_query(run, options, err) || (!setup->on_screen && !options_check_unused(options, err)))
 		return false;
 	/* A flight recorder's own profile begins with its segment, and is looked at for the moment that is shown. */
 	options->query.recent |= setup->on_screen && playback->recording.is_folder && run->view != RUN_PROFILE;

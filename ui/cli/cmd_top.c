@@ -4,7 +4,6 @@
 
 #include "src/base/alloc.h"
 #include "src/base/parse.h"
-#include "src/store/database.h"
 #include "ui/cli/monitor.h"
 #include "ui/cli/repeat.h"
 #include "ui/cli/subcommand.h"
@@ -28,7 +27,9 @@ static bool apply_by(struct options *options, const char *argument, struct error
 }
 
 static const struct option_type top_options[] = {
-	{ 0, "by", "ROW", 0, "sum the processes by: name, user, cgroup or tree", .apply = apply_by },
+	{ 0, "summary", NULL, 0, "print only the totals of the run, as perf stat does", .prints = true,
+	  OPTION_FLAG(struct options, summary), .is_main = true },
+	{ 0, "by", "ROW", 0, "sum the processes by: name, user, cgroup or tree", .apply = apply_by, .is_main = true },
 	{ 0, "every", "EVENT=N", 0,
 	  "show a row each time a thread has used N of the event; takes --skip, --limit, --slower-than and --summary "
 	  "as calls does",
@@ -43,28 +44,6 @@ static const struct option_type top_options[] = {
 	  OPTION_FLAG(struct repeat_options, ignores_failure) },
 	{ 0 },
 };
-
-/* A word that names no command is always a mistake, so guess what was meant. */
-static bool refuse_word(struct options *options, const char *word, struct error *err)
-{
-	static const char *const commands_of_other_tools[][2] = {
-		{ "bench", "pfmtop compare 'COMMAND' 'COMMAND' times commands against each other" },
-		{ "help", "pfmtop --help lists the commands and options" },
-		{ "list", "pfmtop events lists the events" },
-		{ "record", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
-		{ "report", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
-		{ "stat", "pfmtop --summary -- COMMAND prints a command's counts" },
-		{ "version", "pfmtop --version prints it" },
-	};
-
-	if (database_is_recording(word))
-		return error_usage(err, "%s is a recording; write pfmtop replay %s", word, word);
-	for (size_t i = 0; i < COUNT_OF(commands_of_other_tools); i++)
-		if (strcmp(word, commands_of_other_tools[i][0]) == 0)
-			return error_usage(err, "unknown command '%s'; %s", word, commands_of_other_tools[i][1]);
-	return error_usage(err, "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",
-	                   word, word, word);
-}
 
 static bool check_repeat(const struct options *options, struct error *err)
 {
@@ -86,7 +65,7 @@ static bool check_repeat(const struct options *options, struct error *err)
 
 static bool check_top(struct options *options, struct error *err)
 {
-	const char *calls_option = options_first_for_calls(options);
+	const char *calls_option = options_first_of(options, &cmd_calls);
 
 	options->view = options->every ? RUN_CALLS : RUN_TASKS;
 	if (options_has(options, "repeat"))
@@ -95,7 +74,8 @@ static bool check_top(struct options *options, struct error *err)
 		return error_usage(err,
 		                   "--warmup, --prepare and --ignore-failure are for repeated runs; add --repeat N");
 	if (calls_option && !options->every)
-		return error_usage(err, "%s is for single calls; write pfmtop calls FUNCTION before it", calls_option);
+		return error_usage(err, "%s is for single calls; write pfmtop calls FUNCTION before it, or add --every",
+		                   calls_option);
 	if (options->every && options->group_by)
 		return error_usage(err, "slices belong to threads and not to groups; leave out --by, or --every");
 	return !options->every || options->target.kind != TARGET_CPUS ||
@@ -123,7 +103,6 @@ const struct subcommand cmd_top = {
 	.kinds = FOR_LIVE | FOR_COUNTS | FOR_TASKS | FOR_SLICES | FOR_SCREEN,
 	.options = top_options,
 	.own_size = sizeof(struct repeat_options),
-	.take_word = refuse_word,
 	.check = check_top,
 	.run = run_top,
 };

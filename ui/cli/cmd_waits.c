@@ -3,16 +3,11 @@
 #include "ui/cli/subcommand.h"
 
 static const struct option_type waits_options[] = {
+	{ 'H', "threads", NULL, 0, "list like threads one by one", OPTION_FLAG(struct options, threads) },
 	{ 0, "idle", NULL, FOR_REPLAY, "list idle threads and tiny shares of time too",
 	  OPTION_FLAG(struct options, shows_idle_waits) },
 	{ 0 },
 };
-
-static bool refuse_word(struct options *options, const char *word, struct error *err)
-{
-	return error_usage(err, "'%s' is no target; watch a running program with -p %s, or start it with -- %s", word,
-	                   word, word);
-}
 
 static bool check_waits(struct options *options, struct error *err)
 {
@@ -42,7 +37,6 @@ const struct subcommand cmd_waits = {
 	.kinds = FOR_LIVE | FOR_SCREEN,
 	.accepts_all_shared = true,
 	.options = waits_options,
-	.take_word = refuse_word,
 	.check = check_waits,
 	.run = run_waits,
 };

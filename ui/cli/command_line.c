@@ -8,6 +8,7 @@
 #include "src/base/alloc.h"
 #include "src/base/parse.h"
 #include "src/base/text.h"
+#include "ui/cli/mistakes.h"
 #include "ui/cli/subcommand.h"
 
 /* getopt_long() returns an option's letter, or this plus its position for subcommand_option_at(). */
@@ -33,19 +34,20 @@ static bool collect_option(struct options *options, int code, const char *word, 
 	const char *typed = is_long ? word : letter;
 	int length = (int)strcspn(typed, "=");
 
-	if (!is_known && is_long && format_find(word + 2))
-		return error_usage(err, "unknown option %s; write --format %s", word, word + 2);
-	if (!is_known && options->command == &cmd_compare)
-		return error_usage(err, "unknown option %.*s; put each command in quotes, or see pfmtop compare --help",
-		                   length, typed);
 	/* Abbreviations are refused, because one would stop working as soon as a similar option is added. */
-	if (!is_known || (is_long && (size_t)length != 2 + strlen(option.type->name)))
-		return error_usage(err, "unknown option %.*s; see pfmtop --help", length, typed);
+	if (!is_known || (is_long && (size_t)length != 2 + strlen(option.type->name))) {
+		char *unknown = text_trimmed(typed, (size_t)length);
+
+		mistakes_refuse_unknown(options, unknown, err);
+		free(unknown);
+		return false;
+	}
 	if (code == ':')
 		return error_usage(err, "%s lacks its argument; write %s %s", typed, typed, option.type->argument);
 	if (code == '?')
 		return error_usage(err, "--%s takes no argument; leave it out", option.type->name);
 	option.argument = optarg;
+	option.may_lack_quotes = mistakes_may_lack_quotes(options);
 	snprintf(option.spelling, sizeof option.spelling, "%.*s", length, typed);
 	vector_push(&options->given, alloc_copy(&option, sizeof option));
 	return true;
@@ -58,20 +60,37 @@ static void choose_command(struct options *options, const struct subcommand *com
 	options->own = alloc_zeroed(1, command->own_size + 1);
 }
 
-/* The first word that is no option may name a command. Any other is the command's to take. */
-static bool take_word(struct options *options, const char *word, struct error *err)
+static bool take_help_topic(struct options *options, const char *word, struct error *err)
+{
+	options->help_topic = strcmp(word, "keys") == 0 ? HELP_KEYS : HELP_OPTIONS;
+	return options->help_topic == HELP_KEYS || strcmp(word, "options") == 0 || strcmp(word, "help") == 0 ||
+	       error_usage(err, "there is no help on '%s'; give keys, options or a command that pfmtop help lists",
+	                   word);
+}
+
+/*
+ * The first word that is no option may name a command, and may follow "help". Any other is the command's to take.
+ * `previous` is the option that stands right before the word; or NULL.
+ */
+static bool take_word(struct options *options, const char *word, const struct given_option *previous, struct error *err)
 {
 	const struct subcommand *command = options->command;
+	bool follows_list = previous && previous->argument && strstr(previous->type->argument, ",...");
 
-	for (const struct subcommand *const *named = subcommands; command == &cmd_top && *word && *named; named++) {
-		if (strcmp((*named)->name, word) == 0) {
-			choose_command(options, *named);
-			return true;
-		}
+	if (command == &cmd_top && subcommand_find(word)) {
+		choose_command(options, subcommand_find(word));
+		return true;
 	}
-	return command->take_word
-	               ? command->take_word(options, word, err)
-	               : error_usage(err, "'%s' follows %s, which takes no word; leave it out", word, command->name);
+	if (options->help_topic)
+		return take_help_topic(options, word, err);
+	if (command == &cmd_top && strcmp(word, "help") == 0) {
+		options->help_topic = HELP_START;
+		return options->wants_help = true;
+	}
+	/* No function has a number for a name. */
+	if (command->take_word && !(command == &cmd_calls && follows_list && !word[strspn(word, "0123456789")]))
+		return command->take_word(options, word, err);
+	return mistakes_refuse_word(options, word, follows_list ? previous : NULL, err);
 }
 
 /* Finds the command and its words, and collects the options, which cannot be applied until the command is known. */
@@ -79,6 +98,7 @@ static bool read_words(struct options *options, int argc, char **argv, struct er
 {
 	struct given_option option;
 	char letters[256] = "+:";
+	const struct given_option *previous = NULL;
 	size_t count = 0;
 	bool valid = true;
 
@@ -100,11 +120,13 @@ static bool read_words(struct options *options, int argc, char **argv, struct er
 
 		if (code != -1) {
 			valid = collect_option(options, code, word, err);
+			previous = valid ? options->given.items[options->given.count - 1] : NULL;
 		} else if (strcmp(word, "--") == 0) {
 			options->target.command = argv + optind;
 			valid = optind < argc || error_usage(err, "no command follows --; write pfmtop -- COMMAND");
 		} else {
-			valid = take_word(options, word, err);
+			valid = take_word(options, word, previous, err);
+			previous = NULL;
 			optind++;
 		}
 	}
@@ -128,24 +150,6 @@ static bool bind_to_command(struct given_option *given, const struct subcommand 
 		}
 	}
 	return is_taken;
-}
-
-static bool refuse_option(const struct given_option *given, const struct subcommand *command, struct error *err)
-{
-	const struct subcommand *owner = given->owner;
-	bool needs_operands = owner && owner->operands && *owner->operands != '[';
-
-	if (owner && command == &cmd_top)
-		error_usage(err, "%s belongs to another command; write pfmtop %s%s%s before it", given->spelling,
-		            owner->name, needs_operands ? " " : "", needs_operands ? owner->operands : "");
-	else if (owner)
-		error_usage(err, "%s is an option of pfmtop %s, not of pfmtop %s; leave it out", given->spelling,
-		            *owner->name ? owner->name : "itself", command->name);
-	else
-		error_usage(err, "this command does not take %s; leave it out", given->spelling);
-	if (command->explain_refusal)
-		command->explain_refusal(given, err);
-	return false;
 }
 
 static bool set_field(struct options *options, const struct given_option *given, struct error *err)
@@ -187,8 +191,8 @@ bool command_line_parse(struct options *options, int argc, char **argv, struct e
 	VECTOR_EACH (struct given_option, given, &options->given) {
 		bool is_taken = bind_to_command(given, command);
 
-		if (!is_taken && !options_has(options, "help"))
-			return refuse_option(given, command, err);
+		if (!is_taken && !options->wants_help && !options_has(options, "help"))
+			return mistakes_refuse_foreign(options, given, err);
 		if (is_taken && !apply_option(options, given, err))
 			return false;
 	}

@@ -69,3 +69,8 @@ char *command_words_join(char *const *words)
 	fclose(out);
 	return text;
 }
+
+char *command_words_quote(const char *word)
+{
+	return command_words_join((char *[]){ (char *)word, NULL });
+}

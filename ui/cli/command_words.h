@@ -10,3 +10,5 @@ bool command_words_need_shell(const char *text);
 bool command_words_split(const char *text, const char *shell, struct vector *words, struct error *err);
 /* The words as one piece of text that a shell would split into them. The caller frees it. */
 char *command_words_join(char *const *words);
+/* The same for one word. */
+char *command_words_quote(const char *word);

@@ -11,7 +11,6 @@ enum {
 	LINE_WIDTH = 80,
 	TERM_WIDTH = 24,
 	TEXT_COLUMN = 2 + TERM_WIDTH + 2,
-	MOST_NAMED_COMMANDS = 7, /* More would not fit in a heading. */
 };
 
 static void print_entry(FILE *out, const char *term, const char *text)
@@ -30,11 +29,6 @@ static void print_entry(FILE *out, const char *term, const char *text)
 	fprintf(out, "%s\n", text);
 }
 
-static const char *title_of(const struct subcommand *command)
-{
-	return *command->name ? command->name : "pfmtop itself";
-}
-
 static void print_commands(FILE *out)
 {
 	char term[LINE_WIDTH];
@@ -50,6 +44,7 @@ static void print_commands(FILE *out)
 		if (*command != &cmd_top)
 			print_entry(out, term, (*command)->summary);
 	}
+	print_entry(out, "pfmtop help [TOPIC]", "show the help on: a command, options or keys");
 }
 
 static void print_usage(FILE *out, const struct subcommand *command)
@@ -59,65 +54,56 @@ static void print_usage(FILE *out, const struct subcommand *command)
 	        command->kinds & FOR_LIVE ? " [-- COMMAND]" : "");
 }
 
-/* In the whole help, the heading over an option names the commands that it is for. */
+/* In the help of pfmtop itself, the heading over an option names the commands that it is for. */
 static void name_heading(char heading[LINE_WIDTH], const struct subcommand *help_of, const struct given_option *option)
 {
-	struct vector takers = { 0 };
-	struct vector others = { 0 };
+	size_t length = strlen(strcpy(heading, "Options of "));
 
-	if (help_of != &cmd_top) {
+	if (help_of == &cmd_top)
+		subcommand_name_takers(heading + length, LINE_WIDTH - length, option, false);
+	else
 		snprintf(heading, LINE_WIDTH, "Options%s%s", option->owner ? " of " : "",
-		         option->owner ? option->owner->name : "");
-		return;
-	}
-	for (const struct subcommand *const *command = subcommands; *command; command++) {
-		bool takes = option->owner ? option->owner == *command : subcommand_lists_option(*command, option);
+		         option->owner ? help_of->name : "");
+}
 
-		vector_push(takes ? &takers : &others, (char *)title_of(*command));
-	}
-	bool names_others = takers.count > MOST_NAMED_COMMANDS;
-	const struct vector *named = names_others ? &others : &takers;
+static void print_option(FILE *out, const struct option_type *type, unsigned kinds)
+{
+	char letter[] = { '-', type->letter, ',', ' ', '\0' };
+	char term[LINE_WIDTH];
+	char text[4 * LINE_WIDTH];
+	size_t length = (size_t)snprintf(text, sizeof text, "%s", type->help);
 
-	snprintf(heading, LINE_WIDTH, "Options of %s",
-	         !names_others  ? ""
-	         : others.count ? "every command but "
-	                        : "every command");
-	VECTOR_EACH (const char, name, named)
-		text_append(heading, LINE_WIDTH, "%s%s",
-		            name_index == 0                 ? ""
-		            : name_index + 1 < named->count ? ", "
-		                                            : " and ",
-		            name);
-	vector_free(&takers);
-	vector_free(&others);
+	snprintf(term, sizeof term, "%s--%s%s%s", type->letter ? letter : "", type->name, type->argument ? " " : "",
+	         type->argument ? type->argument : "");
+	if (type->list_choices)
+		type->list_choices(text + length, sizeof text - length, kinds);
+	print_entry(out, term, text);
 }
 
 static void print_options(FILE *out, const struct subcommand *command)
 {
 	struct given_option option;
 	char previous[LINE_WIDTH] = "";
+	char heading[LINE_WIDTH];
 
 	for (size_t i = 0; subcommand_option_at(i, &option); i++) {
-		const struct option_type *type = option.type;
-		char letter[] = { '-', type->letter, ',', ' ', '\0' };
-		char heading[LINE_WIDTH];
-		char term[LINE_WIDTH];
-		char text[4 * LINE_WIDTH];
-
 		if (command != &cmd_top && !subcommand_lists_option(command, &option))
 			continue;
 		name_heading(heading, command, &option);
 		if (strcmp(heading, previous) != 0)
 			fprintf(out, "\n%s:\n", strcpy(previous, heading));
-		snprintf(term, sizeof term, "%s--%s%s%s", type->letter ? letter : "", type->name,
-		         type->argument ? " " : "", type->argument ? type->argument : "");
-		size_t length = (size_t)snprintf(text, sizeof text, "%s", type->help);
-
-		if (type->list_choices)
-			type->list_choices(text + length, sizeof text - length,
-			                   command == &cmd_top ? ~0U : command->kinds);
-		print_entry(out, term, text);
+		print_option(out, option.type, command == &cmd_top ? ~0U : command->kinds);
 	}
+}
+
+static void print_main_options(FILE *out)
+{
+	struct given_option option;
+
+	fputs("\nThe main options:\n", out);
+	for (size_t i = 0; subcommand_option_at(i, &option); i++)
+		if (option.type->is_main)
+			print_option(out, option.type, cmd_top.kinds);
 }
 
 static bool lists_key(const struct subcommand *command, const struct key_group *group, const struct action *action)
@@ -131,7 +117,7 @@ static bool lists_key(const struct subcommand *command, const struct key_group *
 
 static void print_keys(FILE *out, const struct subcommand *command)
 {
-	for (size_t i = 0; (command->kinds & FOR_SCREEN) && keymap_group(i); i++) {
+	for (size_t i = 0; keymap_group(i); i++) {
 		const struct key_group *group = keymap_group(i);
 		bool has_heading = false;
 
@@ -146,7 +132,7 @@ static void print_keys(FILE *out, const struct subcommand *command)
 	}
 }
 
-void help_print(FILE *out, const struct subcommand *command)
+static void print_start(FILE *out, const struct subcommand *command)
 {
 	if (command == &cmd_top)
 		print_commands(out);
@@ -155,8 +141,32 @@ void help_print(FILE *out, const struct subcommand *command)
 	fputs("\nExamples:\n", out);
 	for (size_t i = 0; i < COUNT_OF(command->examples) && command->examples[i].task; i++)
 		fprintf(out, "  %s:\n    %s\n", command->examples[i].task, command->examples[i].line);
+}
+
+void help_print(FILE *out, const struct subcommand *command, enum help_topic topic)
+{
+	bool is_whole = command == &cmd_top && topic == HELP_BY_OPTION;
+
+	if (topic == HELP_KEYS && (command->kinds & FOR_SCREEN)) {
+		fputs("On the screen, ? shows the keys of the present view.\n", out);
+		print_keys(out, command);
+		return;
+	}
+	print_start(out, command);
+	if (command == &cmd_top && topic == HELP_START) {
+		print_main_options(out);
+		fputs("\nMore: pfmtop help COMMAND, pfmtop help options, pfmtop help keys, man pfmtop.\n"
+		      "Into a pipe, as in pfmtop --help | less, --help prints every option and key.\n",
+		      out);
+		return;
+	}
 	print_options(out, command);
-	print_keys(out, command);
-	fprintf(out, "\n%sSee also: man pfmtop\n",
-	        command->kinds & (FOR_LIVE | FOR_REPLAY) ? "A TIME is like 0.5 (seconds), 500ms, 10s or 2m. " : "");
+	if (is_whole)
+		print_keys(out, command);
+	fputs(command->kinds & (FOR_LIVE | FOR_REPLAY) ? "\nA TIME is like 0.5 (seconds), 500ms, 10s or 2m.\n" : "\n",
+	      out);
+	if (!is_whole && (command->kinds & FOR_SCREEN))
+		fprintf(out, "For the screen's keys, see pfmtop help keys%s%s. ", *command->name ? " " : "",
+		        command->name);
+	fputs("See also: man pfmtop\n", out);
 }

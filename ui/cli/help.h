@@ -7,5 +7,8 @@
 
 #include "ui/cli/subcommand.h"
 
-/* Prints a command's help. That of pfmtop itself covers all the commands. */
-void help_print(FILE *out, const struct subcommand *command);
+/*
+ * Prints a command's help. For pfmtop itself, HELP_START is short, HELP_OPTIONS has the options of all commands, and
+ * HELP_BY_OPTION has all keys as well.
+ */
+void help_print(FILE *out, const struct subcommand *command, enum help_topic topic);

@@ -12,12 +12,14 @@
 
 static bool print_help_or_version(const struct options *options, struct error *err)
 {
+	/* The whole help would scroll off a terminal, but a pager, grep or a script needs it. */
+	enum help_topic topic = !options->help_topic && isatty(STDOUT_FILENO) ? HELP_START : options->help_topic;
 	struct destination output;
 
 	if (!subcommand_open_output(&output, NULL, err))
 		return false;
 	if (options->wants_help)
-		help_print(output.text, options->command);
+		help_print(output.text, options->command, topic);
 	else
 		fputs("pfmtop " PACKAGE_VERSION "\n", output.text);
 	return destination_close(&output, err);

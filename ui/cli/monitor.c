@@ -7,9 +7,11 @@
 #include "src/base/clock.h"
 #include "src/base/signals.h"
 #include "src/collect/live_source.h"
+#include "src/collect/tasks/absent_target.h"
 #include "src/symbols/runtimes/demangle.h"
 #include "ui/cli/child_exit.h"
 #include "ui/cli/config_save.h"
+#include "ui/cli/output_notes.h"
 #include "ui/cli/quiet_run.h"
 #include "ui/cli/recorded_source.h"
 #include "ui/cli/recording_setup.h"
@@ -136,6 +138,17 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 	return true;
 }
 
+static bool may_be_absent(const struct setup *setup)
+{
+	return !setup->replay && absent_target_is_possible(&setup->options->target);
+}
+
+/* Whether the run has failed if it sees no task. A list of tasks, or a flight recorder, may well stay empty. */
+static bool needs_tasks(const struct options *options)
+{
+	return options->view != RUN_TASKS && !retention_is_bounded(&options->retention);
+}
+
 static struct report *open_report(struct monitor *monitor, int fd)
 {
 	const struct options *options = monitor->options;
@@ -189,8 +202,13 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 	struct report *report = open_report(monitor, fd);
 	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
 
+	output_notes_begin(monitor->setup, fd);
 	monitor->stop_signal = report_run(report, source, &outcome);
 	source->close(source);
+	if (!outcome.threads && may_be_absent(monitor->setup) && !needs_tasks(options)) {
+		absent_target_explain(&options->target, err);
+		report_notice(report, err->message);
+	}
 	if (outcome.ending == ENDED_BY_LIMIT && !monitor->stop_signal)
 		monitor->stop_signal = child_exit_wait(&monitor->launch, monitor->signal_fd);
 	bool is_recorded = conclude(monitor, &outcome, exit_status, err);
@@ -206,6 +224,7 @@ static bool run_quietly(struct monitor *monitor, int *exit_status, struct error 
 
 	if (!source)
 		return false;
+	output_notes_begin(monitor->setup, -1);
 	monitor->stop_signal = quiet_run(monitor->setup, source, monitor->signal_fd, &outcome, &refusal);
 	source->close(source);
 	if (outcome.ending == ENDED_BY_LIMIT && !monitor->stop_signal)
@@ -276,6 +295,10 @@ bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 		                         .settings = &setup->settings };
 	if (setup->on_screen && !terminal_check(err))
 		return false;
+	if (!setup->on_screen && options_first_unused(setup->options))
+		vector_push(&setup->resolver.notices,
+		            alloc_format("%s is for the table of tasks, and does nothing here; leave it out",
+		                         options_first_unused(setup->options)));
 	monitor.is_quiet = quiet_run_applies(setup);
 	if (retention_is_bounded(&setup->options->retention))
 		monitor.background = recorded_source_choose_sampling(setup, monitor.is_quiet);

@@ -192,9 +192,9 @@ static bool check_groups(struct options *options, const char *argument, struct e
 /* The help starts a new heading wherever the commands differ from those of the row above. */
 const struct option_type options_shared[] = {
 	{ 'p', "pid", "PID|NAME,...", FOR_LIVE, "measure these processes and their later children",
-	  .apply = options_add_processes },
+	  .apply = options_add_processes, .is_main = true },
 	{ 't', "tid", "TID,...", FOR_LIVE, "measure these threads", .apply = apply_tid },
-	{ 'u', "user", "USER", FOR_LIVE, "measure this user's processes", .apply = apply_user },
+	{ 'u', "user", "USER", FOR_LIVE, "measure this user's processes", .apply = apply_user, .is_main = true },
 	{ 0, "cgroup", "PATH", FOR_LIVE, "measure the processes in this cgroup and below it",
 	  .apply = options_set_cgroup },
 	{ 'C', "cpu", "all|CPU,...", FOR_LIVE, "measure CPUs instead of tasks; needs privilege", .apply = apply_cpu },
@@ -209,10 +209,10 @@ const struct option_type options_shared[] = {
 	{ 0, "debuginfod", NULL, FOR_LIVE, "download missing debug files from the servers in DEBUGINFOD_URLS",
 	  OPTION_FLAG(struct options, may_fetch) },
 	{ 'd', "interval", "TIME", FOR_LIVE, "update this often; 1s by default, 10ms at least",
-	  OPTION_NUMBER(struct options, timing.interval_ns, parse_interval) },
+	  OPTION_NUMBER(struct options, timing.interval_ns, parse_interval), .is_main = true },
 	{ 0, "record", "FILE|FOLDER", FOR_LIVE,
 	  "also save all that is measured in this new file, or with --keep in this folder", options_check_record,
-	  OPTION_TEXT(struct options, record) },
+	  OPTION_TEXT(struct options, record), .is_main = true },
 	{ 0, "keep", "SIZE|TIME", FOR_LIVE,
 	  "be a flight recorder that keeps at most this much, such as 2G or 7d; may be given for both",
 	  .apply = apply_keep },
@@ -222,36 +222,39 @@ const struct option_type options_shared[] = {
 	{ 'n', "count", "N", FOR_LIVE | FOR_REPLAY, "stop after N intervals",
 	  OPTION_NUMBER(struct options, timing.intervals, parse_count) },
 	{ 0, "duration", "TIME", FOR_LIVE | FOR_REPLAY, "stop after this much time", check_duration,
-	  OPTION_NUMBER(struct options, timing.duration_ns, parse_duration) },
+	  OPTION_NUMBER(struct options, timing.duration_ns, parse_duration), .is_main = true },
 	{ 0, "start-after", "TIME", FOR_LIVE | FOR_REPLAY, "leave out this much time at the start",
 	  OPTION_NUMBER(struct options, timing.start_after_ns, parse_duration) },
 
 	{ 'e', "event", "EVENT,...", FOR_COUNTS, "show these events instead of the default set; may be repeated",
-	  .apply = apply_event },
-	{ 'S', "set", "SET", FOR_COUNTS, "show this set of events and metrics", .apply = apply_set },
+	  .apply = apply_event, .is_main = true },
+	{ 'S', "set", "SET", FOR_COUNTS, "show this set of events and metrics", .apply = apply_set, .is_main = true },
 	{ 'm', "metric", "NAME=EXPR", FOR_COUNTS, "add a formula, such as -m 'rate=cs / interval'", apply_metric,
 	  .names_itself = true },
 
-	{ 'H', "threads", NULL, FOR_TASKS, "show each process's threads too", OPTION_FLAG(struct options, threads) },
+	{ 'H', "threads", NULL, FOR_TASKS, "show each process's threads too", OPTION_FLAG(struct options, threads),
+	  .is_main = true },
 	{ 'i', "hide-idle", NULL, FOR_TASKS, "hide the tasks that did not run",
 	  OPTION_FLAG(struct options, hide_idle) },
-	{ 0, "sort", "COLUMN", FOR_TASKS, "sort by this column or event instead of CPU use",
-	  OPTION_TEXT(struct options, sort) },
+	{ 0, "sort", "COLUMN", FOR_TASKS, "sort the tasks by this column or event instead of CPU use",
+	  OPTION_TEXT(struct options, sort), .is_main = true },
 	{ 0, "groups", "N", FOR_TASKS,
 	  "give Prometheus series for at most N pairs of process name and cgroup; 200 by default", check_groups,
 	  OPTION_NUMBER(struct options, groups, parse_count) },
 
-	{ 'b', "batch", NULL, FOR_SCREEN, "print instead of opening the screen", OPTION_FLAG(struct options, batch) },
+	{ 'b', "batch", NULL, FOR_SCREEN, "print instead of opening the screen", OPTION_FLAG(struct options, batch),
+	  .is_main = true },
 	{ 0, "format", "FORMAT", FOR_SCREEN, "print as: ", options_set_format, .prints = true,
-	  .list_choices = list_formats },
+	  .list_choices = list_formats, .is_main = true },
 	{ 0, "with-arguments", NULL, FOR_SCREEN,
 	  "keep the arguments of commands and calls in pages, traces and saved parts of a recording",
 	  OPTION_FLAG(struct options, with_arguments) },
 	{ 0, "config", "FILE", FOR_SCREEN, "read this instead of ~/.config/pfmtop/config.ini", check_config,
 	  OPTION_TEXT(struct options, config) },
 
-	{ 'o', "output", "FILE", FOR_ALL, "print to this file; .html, .svg or .pb.gz at its end chooses the format",
-	  apply_output, .prints = true, OPTION_TEXT(struct options, output) },
+	{ 'o', "output", "FILE", FOR_ALL,
+	  "print to this file; an ending such as .json, .csv, .html or .svg chooses the format", apply_output,
+	  .prints = true, OPTION_TEXT(struct options, output), .is_main = true },
 	{ 'h', "help", NULL, FOR_ALL, "show the help; after a command, only that command's",
 	  OPTION_FLAG(struct options, wants_help) },
 	{ 'V', "version", NULL, FOR_ALL, "show pfmtop's version", OPTION_FLAG(struct options, wants_version) },
@@ -274,12 +277,29 @@ const char *options_first_of(const struct options *options, const struct subcomm
 	return NULL;
 }
 
-const char *options_first_for_calls(const struct options *options)
+const char *options_first_unused(const struct options *options)
 {
-	VECTOR_EACH (const struct given_option, given, &options->given)
-		if (given->owner == &cmd_calls && strcmp(given->type->name, "summary") != 0)
+	/* A page has the tasks too, and a recording keeps these settings for its replay. */
+	if (options->view == RUN_TASKS || options->view == RUN_VIEW_COUNT ||
+	    options->format->document == DOCUMENT_PAGE || options->record)
+		return NULL;
+	VECTOR_EACH (const struct given_option, given, &options->given) {
+		bool is_used = given->type->letter == 'H' ? options->view == RUN_WAITS
+		                                          : strcmp(given->type->name, "sort") == 0 && !options->sort;
+
+		if (given->type->commands == FOR_TASKS && !is_used)
 			return given->spelling;
+	}
 	return NULL;
+}
+
+bool options_check_unused(const struct options *options, struct error *err)
+{
+	const char *unused = options_first_unused(options);
+
+	return !unused || options->view == RUN_PROFILE || options->view == RUN_CALLS ||
+	       error_usage(err, "%s is for the table of tasks, and does nothing in %s; leave it out", unused,
+	                   run_view_names[options->view]);
 }
 
 bool options_check_probe_target(struct options *options, struct error *err)
@@ -305,7 +325,7 @@ static bool check_format(const struct options *options, struct error *err)
 	unsigned kinds = options->command->kinds;
 
 	if (format_is_only_for_profiles(options->format) && !(kinds & FOR_PROFILE) && options->view != RUN_PROFILE)
-		return error_usage(err, "--format %s is for sampling; write pfmtop profile before it",
+		return error_usage(err, "the format %s is for sampling; use pfmtop profile, or another --format",
 		                   options->format->name);
 	if (options->format->document == DOCUMENT_TRACE && !check_trace(options, err))
 		return false;
@@ -343,7 +363,9 @@ bool options_check(const struct options *options, struct error *err)
 		return error_usage(err, "--without-arguments is for a recording; add --record FILE, or leave it out");
 	if (options->group_by && options->threads)
 		return error_usage(err, "groups are of whole processes; leave out -H, or --by");
-	return check_format(options, err);
+	/* A replay checks this once it knows its view. */
+	return check_format(options, err) &&
+	       (!(options->command->kinds & FOR_LIVE) || options_check_unused(options, err));
 }
 
 void options_free(struct options *options)

@@ -18,12 +18,21 @@
 
 struct subcommand;
 
+/* What the word "help" and those after it ask for. */
+enum help_topic {
+	HELP_BY_OPTION, /* There is no such word. */
+	HELP_START,
+	HELP_OPTIONS,
+	HELP_KEYS,
+};
+
 /* Its strings point into argv, and are NULL for an option that was not given. */
 struct options {
 	const struct subcommand *command;
 	void *own; /* The command's own options: a struct that only its file knows. Owned. */
 	struct vector given; /* An owned `struct given_option` for each option, in the order of the command line. */
 	bool wants_help, wants_version;
+	enum help_topic help_topic;
 	enum run_view view; /* What is shown first. RUN_VIEW_COUNT leaves that to the recording of a replay. */
 
 	struct target target;
@@ -72,6 +81,7 @@ struct option_type {
 	/* Writes the end of the help, where that depends on the kinds of the command. May be NULL. */
 	void (*list_choices)(char *text, size_t size, unsigned kinds);
 	bool prints; /* It implies --batch. */
+	bool is_main; /* The short help lists it. */
 	bool names_itself; /* Its errors name the option already. */
 	/* The field that gets the option's value. Fill these with the macros below. */
 	enum {
@@ -105,6 +115,7 @@ struct given_option {
 	const struct subcommand *owner; /* The command whose file defines the option; NULL for a shared option. */
 	const char *argument;
 	char spelling[32]; /* As it was typed: -F or --frequency. */
+	bool may_lack_quotes; /* It may belong to the word before it, a command for pfmtop to run. */
 };
 
 /* The options that belong to no single command. Ends with a NULL name. */
@@ -121,8 +132,10 @@ bool options_set_format(struct options *options, const char *argument, struct er
 bool options_has(const struct options *options, const char *name);
 /* The spelling of the first given option that this command's file defines; or NULL. */
 const char *options_first_of(const struct options *options, const struct subcommand *owner);
-/* The spelling of the first given option of pfmtop calls, other than --summary, which tasks take too; or NULL. */
-const char *options_first_for_calls(const struct options *options);
+/* The spelling of the first given option that only a table of tasks obeys, if the run prints none; or NULL. */
+const char *options_first_unused(const struct options *options);
+/* Refuses such an option for findings, waits and system calls. */
+bool options_check_unused(const struct options *options, struct error *err);
 /* Checks that the target can have probes, and notes in the call request whether a command is held for them. */
 bool options_check_probe_target(struct options *options, struct error *err);
 /* Checks that the shared options go together. Call it after the command's own check, which settles the view. */

@@ -85,13 +85,26 @@ static bool shows_many_cpus(const struct setup *setup)
 	       (named ? (long)named : sysconf(_SC_NPROCESSORS_ONLN)) > most_by_number;
 }
 
+/* For "?", which the shells' completions give, the names are listed in place of the headings. */
+static void refuse_sort(const struct table_columns *columns, const char *wanted, struct error *err)
+{
+	bool wants_names = strcmp(wanted, "?") == 0;
+	char listed[500] = "";
+
+	for (const struct table_column *column = columns->items; column < columns->items + columns->count; column++)
+		if (column->spec->drawing == DRAW_VALUE && !(wants_names && strchr(column->name, ' ')))
+			text_append(listed, sizeof listed, "%s%s", *listed ? ", " : "",
+			            wants_names ? column->name : column->title);
+	error_usage(err, "there is no column '%s'; use one of %s%s", wanted, listed,
+	            wants_names ? "" : ", or a field's name such as cpu_pct");
+}
+
 static bool choose_sort(struct setup *setup, struct error *err)
 {
 	const struct options *options = setup->options;
 	struct task_settings *settings = &setup->settings;
 	const char *wanted = options->sort ? options->sort : setup->preferences.sort;
 	struct table_columns columns;
-	char names[400] = "";
 
 	task_list_all_columns(&columns, setup->plan->events, settings);
 	int found = table_columns_find(&columns, wanted);
@@ -105,11 +118,8 @@ static bool choose_sort(struct setup *setup, struct error *err)
 	if (found >= 0 ||
 	    (!options->sort && (!*wanted || setup_names_events(setup) || settings->of_cpus || setup->replay)))
 		return true;
-	for (size_t i = 0; i < columns.count; i++)
-		if (columns.items[i].spec->drawing == DRAW_VALUE)
-			text_append(names, sizeof names, "%s%s", i ? ", " : "", columns.items[i].name);
-	error_usage(err, "%s: there is no column '%s'; use one of %s",
-	            options->sort ? "--sort" : setup->section->sort_origin.place, wanted, names);
+	refuse_sort(&columns, wanted, err);
+	error_prefix(err, "%s", options->sort ? "--sort" : setup->section->sort_origin.place);
 	if (!options->sort)
 		vector_push(&setup->resolver.notices, alloc_string(err->message));
 	return !options->sort;

@@ -48,6 +48,10 @@ extern const struct subcommand *const subcommands[];
 bool subcommand_option_at(size_t position, struct given_option *option);
 /* Whether the option is one of those that the command's help lists. */
 bool subcommand_lists_option(const struct subcommand *command, const struct given_option *option);
+/* Names the commands that list this option, or `by_name` any option of its name, as in "profile and replay". */
+void subcommand_name_takers(char *text, size_t size, const struct given_option *option, bool by_name);
+/* NULL if no command has this name. */
+const struct subcommand *subcommand_find(const char *name);
 
 /* Runs the command of a parsed command line. False, with `err`, if there is a message to print. */
 bool subcommand_run(struct options *options, int *exit_status, struct error *err);

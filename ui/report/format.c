@@ -44,14 +44,15 @@ const struct format *format_find(const char *name)
 	return *format;
 }
 
+static bool ends_with(const char *path, const char *suffix)
+{
+	return suffix && strlen(path) >= strlen(suffix) && strcasecmp(strchr(path, '\0') - strlen(suffix), suffix) == 0;
+}
+
 const struct format *format_for_file(const char *path)
 {
-	for (const struct format *const *format = format_list; *format; format++) {
-		const char *suffix = (*format)->suffix;
-
-		if (suffix && strlen(path) >= strlen(suffix) &&
-		    strcasecmp(strchr(path, '\0') - strlen(suffix), suffix) == 0)
+	for (const struct format *const *format = format_list; *format; format++)
+		if (ends_with(path, (*format)->suffix) || ends_with(path, (*format)->other_suffix))
 			return *format;
-	}
 	return NULL;
 }

@@ -55,7 +55,7 @@ struct format {
 	void (*series)(struct printer *printer, const struct series_set *set);
 	void (*finish)(struct printer *printer);
 
-	const char *suffix; /* The end of a file's name that chooses this format; or NULL. */
+	const char *suffix, *other_suffix; /* The ends of a file's name that choose this format; or NULL. */
 	enum format_document document;
 	bool is_binary;
 };

@@ -16,6 +16,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/collect/engine_choice.h"
+#include "src/collect/tasks/absent_target.h"
 #include "src/collect/tasks/target_match.h"
 #include "src/collect/watched_name.h"
 #include "src/os/cpu_model.h"
@@ -39,7 +40,7 @@ static void try_named_tasks(struct resolver *resolver, const struct target *targ
 		if (ids.count == before) {
 			struct error notice;
 
-			error_set(&notice, "no process is named '%s' yet; waiting for one", name);
+			absent_target_announce(name, &notice);
 			vector_push(&resolver->notices, alloc_string(notice.message));
 		}
 	}

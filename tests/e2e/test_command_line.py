@@ -1,5 +1,10 @@
 """Bad input gets one message and the right status, before anything is started."""
-from harness import variants, wait_for_state
+import os
+import re
+import shutil
+
+from harness import Records, variants, wait_for_state
+from terminal import Terminal
 
 WRONG = [
     ("--nonsense", "unknown option --nonsense"), ("-Z", "unknown option -Z"), ("-bZ", "unknown option -Z"),
@@ -46,6 +51,56 @@ class CommandLine:
             with self.subTest(arguments):
                 self.assertRefused(self.run_pfmtop(*arguments), 1, message)
 
+    def test_a_run_that_never_saw_its_target_says_so(self):
+        name = f"w{os.getpid()}"
+        work = self.workload(shutil.copy(self.workload_path, self.folder / f"{name}x"))
+        script = self.spawn([*self.as_user, "sh", "-c", "echo; sleep 99; :", f"job{name}.sh"])
+        script.stdout.readline()
+        for command, wanted, status, near in (("why", name, 1, f"{name}x ({work.pid})?"),
+                                              ("waits", f"job{name}.sh", 1, f"sh ({script.pid})"),
+                                              ("-H", name, 0, f"{name}x ({work.pid})?")):
+            with self.subTest(command):
+                done = self.run_pfmtop(command, "-p", wanted, "--duration", "10ms")
+                self.assertEqual(status, done.returncode)
+                self.assertIn(f"waiting for one, but did you mean {near}", done.stderr)
+                self.assertIn(f"so nothing was measured; did you mean {near}", done.stderr.splitlines()[-1])
+                self.assertEqual(status == 1, done.stdout == "")
+        done = self.run_pfmtop("why", "-u", 2**31 - 7, "--duration", "10ms", "--format", "json")
+        self.assertEqual(1, Records.parse(done.stdout).one("end")["exit_status"])
+        self.assertIn(f"no process of the user {2**31 - 7} was seen", done.stderr)
+
+    def test_a_recording_in_place_of_a_target(self):
+        self.run_json("--record", "a run.db", "--", "true")
+        self.assertRefused(self.run_pfmtop("why", "a run.db"), 2, "pfmtop replay 'a run.db' --view why")
+        shutil.copy(self.folder / "a run.db", self.folder / "run.db")
+        self.assertRefused(self.run_pfmtop("calls", "run.db"), 2, "pfmtop replay run.db --view calls")
+        self.assertRefused(self.run_pfmtop("compare", "a run.db", "a run.db"), 2, "write diff")
+
+    def test_a_file_s_ending_chooses_the_format(self):
+        for name, start, *options in (("a.JSON", '{"type"'), ("a.jsonl", '{"type"'), ("a.csv", "type,"),
+                                      ("a.prom", "# HELP"), ("b.json", "type,", "--format", "csv")):
+            self.assertEqual(0, self.run_pfmtop("-o", name, *options, "--", "true").returncode)
+            self.assertEqual(start, (self.folder / name).read_text()[:len(start)])
+        for name, chosen in (("a.folded", "folded"), ("a.pprof", "pprof")):
+            self.assertRefused(self.run_pfmtop("-o", name, "--", "true"), 2, f"the format {chosen} is for sampling")
+
+    def test_tasks_are_sorted_by_any_heading(self):
+        target = ("-p", self.workload().pid, "--duration", "10ms")
+        for options, some in (((), {"RSS-PEAK", "PPID", "CGROUP"}), (("--by", "cgroup"), {"GONE", "QUOTA"})):
+            text = self.run_pfmtop(*target, *options).stdout
+            headings = set(" ".join(re.findall(r"^ *(?:PID|NAME) .*", text, re.M)).split())
+            self.assertLessEqual(some, headings)
+            for heading in headings:  # The output is opened only once the column has been found.
+                done = self.run_pfmtop(*target, *options, "--sort", heading, "-o", "no/such")
+                self.assertRefused(done, 1, "no/such")
+        self.assertRefused(self.run_pfmtop(*target, "--sort", "mem"), 2, "CPU%, WAIT%", "RSS, RSS/s")
+
+    def test_a_terminal_is_told_that_a_run_goes_on_and_what_it_wrote(self):
+        terminal = Terminal(self, [*self.as_user, self.pfmtop, "waits", "-o", "w.csv", "-p", self.workload().pid], 120)
+        terminal.expect("measuring until the target exits or Ctrl-C; give --duration")
+        terminal.keys("C-c")
+        terminal.expect(r"pfmtop: wrote w.csv as csv\s+restored, status 0")
+
     def test_an_unwritable_file_keeps_the_command_from_starting(self):
         self.assertRefused(self.run_pfmtop("-o", "no/such/file", "--", "touch", "ran"), 1, "no/such/file")
         self.assertFalse((self.folder / "ran").exists())
@@ -72,3 +127,7 @@ class CommandLine:
         self.assertEqual(0, done.returncode)
         self.assertIn("--follow async|exact", done.stdout)
         self.assertLessEqual(max(map(len, done.stdout.splitlines())), 80)
+        self.assertIn("Keys in the flame graph", done.stdout)
+        self.assertEqual(self.run_pfmtop("why", "--help").stdout, self.run_pfmtop("help", "why").stdout)
+        terminal = Terminal(self, [self.pfmtop, "--help"], height=60)
+        terminal.expect(r"(?s)BEFORE\n.*Usage:.*pfmtop help keys.*restored")

@@ -14,12 +14,6 @@ enum {
  */
 static const uint64_t report_interval_ns = 200 * NS_PER_MS;
 
-static bool refuse_word(struct options *options, const char *word, struct error *err)
-{
-	return error_usage(err, "'%s' is no target; ask about a running program with -p %s, or start it with -- %s",
-	                   word, word, word);
-}
-
 static bool check_why(struct options *options, struct error *err)
 {
 	options->view = RUN_WHY;
@@ -90,7 +84,6 @@ const struct subcommand cmd_why = {
 	              { "Print what holds the whole machine back, after five seconds", "pfmtop why -b" } },
 	.kinds = FOR_LIVE | FOR_SCREEN,
 	.accepts_all_shared = true,
-	.take_word = refuse_word,
 	.check = check_why,
 	.run = run_why,
 };

@@ -159,32 +159,34 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	/* A profile has only demangled names. */
 	if (options->function && *options->function == '_')
 		demangle(options->function, monitor->function);
-	struct report *report = report_open(
-		&(struct report_setup){ .format = options->format,
-	                                .fd = fd,
-	                                .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
-	                                .signal_fd = monitor->signal_fd,
-	                                .recording = options->record,
-	                                .header = &setup->header,
-	                                .events = options->view == RUN_CALLS ? setup->call_request.events
-	                                          : setup->first_events      ? setup->first_events
-	                                                                     : planned,
-	                                .all_events = setup->first_events ? planned : NULL,
-	                                .group_limit = options->groups,
-	                                .settings = setup->settings,
-	                                .with_arguments = options->with_arguments,
-	                                .view = options->view,
-	                                .only_totals = options->summary,
-	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
-	                                .sampling = &setup->sampling,
-	                                .function = *monitor->function ? monitor->function : options->function,
-	                                .of_syscalls = options->view == RUN_SYSCALLS,
-	                                .finding_origin = has_findings ? &monitor->finding_origin : NULL,
-	                                .is_sampling_optional = setup->is_sampling_optional,
-	                                .of_waits = options->view == RUN_WAITS,
-	                                .shows_idle_waits = options->shows_idle_waits,
-	                                .lists_threads = options->threads,
-	                                .request = options->view == RUN_CALLS ? &setup->call_request : NULL });
+	struct report *report = report_open(&(struct report_setup){
+		.format = options->format,
+		.fd = fd,
+		.destination = fd == STDOUT_FILENO ? "standard output" : options->output,
+		.signal_fd = monitor->signal_fd,
+		.recording = options->record,
+		.header = &setup->header,
+		.events = options->view == RUN_CALLS ? setup->call_request.events
+	                  : setup->first_events      ? setup->first_events
+	                                             : planned,
+		.all_events = setup->first_events ? planned : NULL,
+		.group_limit = options->groups,
+		.settings = setup->settings,
+		.with_arguments = options->with_arguments,
+		.view = options->view,
+		.only_totals = options->summary,
+		.query = options->view == RUN_PROFILE ? &options->query : NULL,
+		.sampling = &setup->sampling,
+		.function = *monitor->function ? monitor->function : options->function,
+		.of_syscalls = options->view == RUN_SYSCALLS,
+		.finding_origin = has_findings ? &monitor->finding_origin : NULL,
+		.is_sampling_optional = setup->is_sampling_optional,
+		.of_waits = options->view == RUN_WAITS,
+		.shows_idle_waits = options->shows_idle_waits,
+		.lists_threads = options->threads,
+		.request = options->view == RUN_CALLS ? &setup->call_request : NULL,
+		.explain_absence = may_be_absent(setup) && needs_tasks(options) ? absent_target_explain : NULL,
+		.target = &options->target });
 
 	VECTOR_EACH (const char, notice, &setup->resolver.notices)
 		report_notice(report, notice);

@@ -119,6 +119,8 @@ static bool take_update(struct report *report, struct source *source, struct upd
 		source->send(source, &(struct command){ .kind = COMMAND_STOP });
 	} else if (update->kind == UPDATE_END) {
 		*outcome = update->outcome;
+		if (!outcome->threads && report->setup.explain_absence && !*report->refusal.message)
+			report->setup.explain_absence(report->setup.target, &report->refusal);
 	}
 	return expects_more || (update->kind != UPDATE_END && update->kind != UPDATE_CODE);
 }

@@ -38,6 +38,9 @@ struct report_setup {
 	bool is_sampling_optional; /* A refused profile does not end the report. */
 	bool of_waits, shows_idle_waits, lists_threads; /* For a report of waits. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */
+	/* Gives the refusal that replaces the totals if the run has seen no task of `target`. May be NULL. */
+	void (*explain_absence)(const struct target *target, struct error *why);
+	const struct target *target;
 };
 
 struct report *report_open(const struct report_setup *setup);

@@ -119,9 +119,9 @@ static void add_repeats(struct table_columns *columns, const struct column_spec 
 static bool is_wanted(const struct column_spec *spec, struct table_options options)
 {
 	unsigned implied = (spec->name ? AUDIENCE_PROGRAMS : 0) | (spec->title ? AUDIENCE_PEOPLE : 0);
+	unsigned audience = options.with_hidden ? AUDIENCE_PEOPLE : options.audience;
 
-	return (options.audience & (spec->audiences ? spec->audiences : implied)) &&
-	       !(spec->unless & options.variant) &&
+	return (audience & (spec->audiences ? spec->audiences : implied)) && !(spec->unless & options.variant) &&
 	       (!spec->variants || !options.variant || (spec->variants & options.variant));
 }
 
@@ -142,7 +142,7 @@ void table_columns_make(struct table_columns *columns, const struct table *table
 
 static size_t length_without_suffixes(const char *text)
 {
-	static const char *const suffixes[] = { "/s", "%", "_pct", NULL };
+	static const char *const suffixes[] = { "/s", "%", "_pct", "-peak", NULL };
 	size_t length = strlen(text);
 
 	for (const char *const *suffix = suffixes; *suffix; suffix++)
@@ -160,6 +160,12 @@ static bool is_alike(const char *typed, const char *name)
 	return length && length == length_without_suffixes(name) && strncasecmp(typed, name, length) == 0;
 }
 
+static bool has_heading(const struct table_column *column, const char *typed)
+{
+	return *typed && (strcasecmp(typed, column->title) == 0 ||
+	                  (column->spec->total_title && strcasecmp(typed, column->spec->total_title) == 0));
+}
+
 static int find_alike(const struct table_columns *columns, const char *typed)
 {
 	for (const struct table_column *column = columns->items; column < columns->items + columns->count; column++)
@@ -175,6 +181,10 @@ int table_columns_find(const struct table_columns *columns, const char *typed)
 
 	for (size_t i = 0; i < columns->count; i++)
 		if (strcmp(typed, columns->items[i].name) == 0)
+			return (int)i;
+	/* Headings such as RSS and RSS/s are alike, and belong to different columns. */
+	for (size_t i = 0; i < columns->count; i++)
+		if (has_heading(&columns->items[i], typed))
 			return (int)i;
 	int found = find_alike(columns, typed);
 

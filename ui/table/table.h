@@ -140,7 +140,8 @@ struct table_options {
 	enum count_mode mode;
 	const struct event_list *events;
 	const struct vector *metrics;
-	bool with_hidden; /* Include the metrics that lack their events, and events that other columns stand for. */
+	/* Include the metrics that lack their events, events that other columns stand for, and what only text has. */
+	bool with_hidden;
 	const void *context; /* Of a type that the table defines. */
 };
 

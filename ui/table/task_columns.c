@@ -446,9 +446,9 @@ static const struct column_spec specs[] = {
 	/* In text these come last, where they move no other column. */
 	{ NULL, "BLOCK%", read_blocked, TIME_SHARE(blocked), .variants = TASKS_PRINTED_PROCESSES,
 	  .unless = TASKS_PRINTED_THREADS, .audiences = AUDIENCE_TEXT, .text_width = 7 },
-	{ "ppid", "PPID", read_ppid, .variants = TASKS_PRINTED_PROCESSES,
+	{ "ppid", "PPID", read_ppid, .ascending = true, .variants = TASKS_PRINTED_PROCESSES,
 	  .audiences = AUDIENCE_TEXT | AUDIENCE_PROGRAMS, .text_width = 7 },
-	{ "cgroup", "CGROUP", read_cgroup, .unit = UNIT_TEXT, .variants = TASKS_PRINTED_PROCESSES,
+	{ "cgroup", "CGROUP", read_cgroup, .unit = UNIT_TEXT, .ascending = true, .variants = TASKS_PRINTED_PROCESSES,
 	  .audiences = AUDIENCE_TEXT | AUDIENCE_PROGRAMS },
 	{ "ppid", .read = read_ppid, .variants = GROUPS_OF_TREE },
 	{ "depth", .read = read_depth, .variants = GROUPS_OF_TREE },

@@ -242,7 +242,7 @@ void task_list_all_columns(struct table_columns *columns, const struct event_lis
 	unsigned variant = settings->of_cpus ? CPUS_ANY : TASKS_ANY;
 
 	if (settings->groups.by)
-		variant |= GROUPS_LISTED | task_columns_of_grouping(settings->groups.by);
+		variant |= GROUPS_LISTED | GROUPS_PRINTED | task_columns_of_grouping(settings->groups.by);
 	table_columns_make(columns, &task_columns,
 	                   (struct table_options){ AUDIENCE_SCREEN, variant, MODE_RATE, events, settings->metrics,
 	                                           .with_hidden = true });

@@ -158,4 +158,4 @@ static void finish(struct printer *printer)
 	free(header);
 }
 
-const struct format csv_format = { "csv", AUDIENCE_CSV, start, .row = print_row, .finish = finish };
+const struct format csv_format = { "csv", AUDIENCE_CSV, start, .row = print_row, .finish = finish, .suffix = ".csv" };

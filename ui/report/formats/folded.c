@@ -70,4 +70,4 @@ static void write_profile(struct printer *printer, const struct profile *profile
 	free(stacks.items);
 }
 
-const struct format folded_format = { "folded", .profile = write_profile };
+const struct format folded_format = { "folded", .profile = write_profile, .suffix = ".folded" };

@@ -86,4 +86,5 @@ static void print_row(struct printer *printer, const struct table_columns *colum
 	cell_free(&record);
 }
 
-const struct format json_format = { "json", AUDIENCE_JSON, .row = print_row };
+const struct format json_format = { "json", AUDIENCE_JSON, .row = print_row, .suffix = ".json",
+	                            .other_suffix = ".jsonl" };

@@ -339,5 +339,6 @@ const struct format pprof_format = { "pprof",
 	                             .profile = write_profile,
 	                             .finish = drop_state,
 	                             .suffix = ".pb.gz",
+	                             .other_suffix = ".pprof",
 	                             .document = DOCUMENT_STACKS,
 	                             .is_binary = true };

@@ -173,4 +173,4 @@ static void write_series(struct printer *printer, const struct series_set *set)
 	vector_free(&to.groups);
 }
 
-const struct format prometheus_format = { "prometheus", .series = write_series };
+const struct format prometheus_format = { "prometheus", .series = write_series, .suffix = ".prom" };

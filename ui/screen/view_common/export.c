@@ -189,7 +189,7 @@ static void take_name(struct view *view, const char *typed)
 
 	if (!*typed) {
 		messages_say(&screen->messages, "nothing was exported");
-	} else if (!format_for_file(path)) {
+	} else if (!format_for_file(path) || !format_for_file(path)->document) {
 		messages_say(&screen->messages,
 		             "the name's ending chooses the format; end it with .html, .svg or .pb.gz");
 	} else if (lstat(path, &status) < 0) {

@@ -290,7 +290,9 @@ void collector_run(struct collector *collector)
 		if (!snapshot_builder_target_has_ended(builder))
 			wait_once(collector, min_u64(deadline_ns, min_u64(collector->start_ns, collector->stop_ns)));
 	}
-	post_notice(collector, notices_describe_overhead(&builder->context));
+	uint64_t exited_threads = builder->table.threads_seen - id_map_count(&builder->table.live_threads);
+
+	post_notice(collector, notices_describe_overhead(&builder->context, exited_threads));
 	outcome.exit_status = launch ? launch->exit_status : -1;
 	outcome.threads = builder->table.threads_seen;
 	outcome.threads_counted = builder->table.threads_counted;

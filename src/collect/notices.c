@@ -64,21 +64,38 @@ char *notices_next(struct notices *told, const struct context *context)
 	return next_counter_failure(told, context);
 }
 
-char *notices_describe_overhead(const struct context *context)
+static const char *remedy_for_overhead(const struct context *context, uint64_t exited_threads)
+{
+	/* A task that uses less CPU time than this is over before a review, and spends the credit that it began with.
+	 */
+	const double short_task_ns = 20.0 * NS_PER_MS;
+	const uint64_t many_tasks = 20;
+	const double lowest_useful_budget = 0.005;
+	const struct overhead_budget *budget = &context->budget;
+	double limit = context->target->has_budget ? context->target->budget : 0;
+
+	if (budget->probes_ns > budget->total.cpu_ns / 2 && budget->probes_ns < 2 * PROBE_BUDGET_LIMIT_NS)
+		return ", mostly by the first quarter second that probes may cost under any budget; a longer run "
+		       "spreads "
+		       "that out";
+	if (!target_includes_descendants(context->target) || exited_threads < many_tasks ||
+	    budget->total_cpu_ns > short_task_ns * (double)exited_threads)
+		return limit > 0 ? "; give a lower --budget to make that less" : "; give --budget 2 to make that less";
+	if (limit == 0 || limit > lowest_useful_budget)
+		return ", and tasks that run so briefly overrun any budget; give --budget 0.5 to make that less";
+	return ", and tasks that run so briefly overrun any budget; pfmtop --repeat takes only a command's totals, "
+	       "which "
+	       "costs less";
+}
+
+char *notices_describe_overhead(const struct context *context, uint64_t exited_threads)
 {
 	const double noticeable_share = 0.03;
 	const double noticeable_ns = 20.0 * NS_PER_MS;
 	const struct target_overhead *overhead = &context->budget.total;
-	bool has_limit = context->target->has_budget && context->target->budget > 0;
 
 	if (overhead->worst_share < noticeable_share || overhead->cpu_ns < noticeable_ns)
 		return NULL;
-	bool is_start_of_probes = context->budget.probes_ns > overhead->cpu_ns / 2 &&
-	                          context->budget.probes_ns < 2 * PROBE_BUDGET_LIMIT_NS;
-
 	return alloc_format("measuring has slowed the target by an estimated %.0f%%%s", 100 * overhead->worst_share,
-	                    is_start_of_probes ? ", mostly by the first quarter second that probes may cost under any "
-	                                         "budget; a longer run spreads that out"
-	                    : has_limit        ? "; give a lower --budget to make that less"
-	                                       : "; give --budget 2 to make that less");
+	                    remedy_for_overhead(context, exited_threads));
 }

@@ -12,4 +12,4 @@ struct notices {
 /* A message that has not been given yet, for the caller to free; or NULL. */
 char *notices_next(struct notices *told, const struct context *context);
 /* What the run has cost the target so far, for the caller to free; NULL if that is too little to matter. */
-char *notices_describe_overhead(const struct context *context);
+char *notices_describe_overhead(const struct context *context, uint64_t exited_threads);

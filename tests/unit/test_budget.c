@@ -1,4 +1,8 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "src/base/clock.h"
+#include "src/collect/notices.h"
 #include "src/collect/sessions/counting_credit.h"
 #include "tests/unit/unit.h"
 
@@ -115,6 +119,30 @@ static void a_process_that_hardly_runs_is_not_called_slowed(void **state)
 	assert_share(overhead_budget_slowdown(3e3, 10e3, NS_PER_SECOND), 0.0003);
 }
 
+static void the_remedy_for_short_lived_tasks_is_a_budget_that_they_feel(void **state)
+{
+	static const struct {
+		double budget;
+		uint64_t threads;
+		const char *remedy;
+	} cases[] = {
+		{ 0, 2, "give --budget 2" },       { 0.02, 2, "give a lower --budget" },
+		{ 0, 120, "give --budget 0.5" },   { 0.02, 120, "give --budget 0.5" },
+		{ 0.005, 120, "pfmtop --repeat" },
+	};
+
+	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+		struct target target = { TARGET_COMMAND, .has_budget = cases[i].budget > 0, .budget = cases[i].budget };
+		struct context context = { .target = &target,
+			                   .budget = { .total = { .cpu_ns = 25e6, .worst_share = 0.05 },
+			                               .total_cpu_ns = 500e6 } };
+		char *notice = notices_describe_overhead(&context, cases[i].threads);
+
+		assert_non_null(strstr(notice, cases[i].remedy));
+		free(notice);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -124,6 +152,7 @@ int main(void)
 		cmocka_unit_test(the_run_s_slowdown_is_that_of_all_its_cpu_time),
 		cmocka_unit_test(the_slack_covers_small_debts_until_it_is_used_up),
 		cmocka_unit_test(a_process_that_hardly_runs_is_not_called_slowed),
+		cmocka_unit_test(the_remedy_for_short_lived_tasks_is_a_budget_that_they_feel),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,13 @@ enum {
 	FINDING_TEXT_SIZE = 1024
 };
 
+/* Which of the machine's tasks pfmtop cannot see. */
+enum hidden_tasks {
+	HIDDEN_NONE, /* Also in a replay, which does not tell. */
+	HIDDEN_BY_NAMESPACE,
+	HIDDEN_BY_HIDEPID,
+};
+
 /* Where the evidence comes from, which decides the commands and the remedies that are offered. */
 struct finding_origin {
 	const char *recording; /* The file of a replay; or NULL. */
@@ -16,6 +23,8 @@ struct finding_origin {
 	const char *unsampled; /* Why there is no profile, and the remedy; or NULL. */
 	bool is_on_screen; /* The verdict is on the moment that is shown, and not on a range that is printed. */
 	const struct task_settings *settings; /* For the top-down shares among its metrics; or NULL. */
+	bool is_whole_machine; /* The target is every task that can be seen. */
+	enum hidden_tasks hidden_tasks;
 };
 
 /* Gives each finding its summary, its evidence and its next command. */

@@ -28,6 +28,8 @@ const struct figure_type figure_types[FIGURE_COUNT] = {
 	                  "swap-growth" },
 	[FIGURE_ANON] = { "anon", "bytes", "rss-anon", "ANON", "resident memory that is neither shared nor of a file",
 	                  FIGURE_KIND_LEVEL, "rss-anon-growth" },
+	[FIGURE_SLEEPS] = { "sleeps", "", "voluntary-switches", "VCSW", "context switches in order to block",
+	                    .kind = FIGURE_KIND_COUNT },
 };
 
 enum figure_id figure_find(const char *name)

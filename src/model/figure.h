@@ -26,6 +26,7 @@ enum figure_id {
 	FIGURE_RSS,
 	FIGURE_SWAP,
 	FIGURE_ANON,
+	FIGURE_SLEEPS,
 	FIGURE_COUNT,
 };
 

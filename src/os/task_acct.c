@@ -33,6 +33,7 @@ static const struct {
 	{ FIGURE_WRITE_BYTES, FOR_THREADS | FOR_PROCESSES, "io", "write_bytes", 1 },
 	{ FIGURE_SWAP, FOR_PROCESSES, "status", "VmSwap", 1024 },
 	{ FIGURE_ANON, FOR_PROCESSES, "status", "RssAnon", 1024 },
+	{ FIGURE_SLEEPS, FOR_THREADS, "status", "voluntary_ctxt_switches", 1 },
 	{ FIGURE_MIGRATIONS, FOR_THREADS, "sched", "se.nr_migrations", 1 },
 };
 
@@ -70,6 +71,7 @@ void task_acct_set_usage(struct task_acct *acct, const struct rusage *used)
 	task_acct_set(acct, FIGURE_READ_BYTES, 512 * (uint64_t)used->ru_inblock);
 	task_acct_set(acct, FIGURE_WRITE_BYTES, 512 * (uint64_t)used->ru_oublock);
 	task_acct_set(acct, FIGURE_SWITCHES, (uint64_t)(used->ru_nvcsw + used->ru_nivcsw));
+	task_acct_set(acct, FIGURE_SLEEPS, (uint64_t)used->ru_nvcsw);
 	task_acct_set_faults(acct, (uint64_t)used->ru_minflt, (uint64_t)used->ru_majflt);
 }
 

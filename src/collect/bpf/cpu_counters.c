@@ -48,6 +48,8 @@ bool cpu_counters_can_count(const struct event *event)
 	                    event->code.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
 	                    event->code.config == PERF_COUNT_SW_CGROUP_SWITCHES;
 
+	if (event->figure == FIGURE_SLEEPS) /* The hooks add these up with the forced switches. */
+		return false;
 	/* The hook cannot tell an event that is 0 on other types of core from one that a CPU has lacked. */
 	return !needs_counter(event) || (event->uses_core_counter && !event->other_cores) ||
 	       (event->code.type == PERF_TYPE_SOFTWARE && !is_at_switch);

@@ -107,7 +107,8 @@ static bool take_update(struct report *report, struct source *source, struct upd
 	bool expects_more = report->kind->update(report, update, source);
 
 	if (update->kind == UPDATE_NOTICE) {
-		report_notice(report, update->message);
+		if (!report->kind->keeps_notice || !report->kind->keeps_notice(report, update->message))
+			report_notice(report, update->message);
 	} else if (update->kind == UPDATE_REPLY) { /* Progress is no part of the report. */
 		fprintf(stderr, "pfmtop: %s\n", update->message);
 	} else if ((update->kind == UPDATE_SAMPLING_REFUSED && !report->setup.is_sampling_optional) ||

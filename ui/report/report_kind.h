@@ -28,6 +28,8 @@ struct report_kind {
 	void (*close)(struct report *report);
 	/* Ends the output, also after a refusal. May be NULL. */
 	void (*end)(struct report *report);
+	/* True if it keeps a notice of the source, to print it later or not at all. May be NULL. */
+	bool (*keeps_notice)(struct report *report, const char *message);
 };
 
 extern const struct report_kind task_report, group_report, series_report, profile_report, syscall_report, call_report,

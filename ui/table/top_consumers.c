@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/base/clock.h"
+#include "ui/table/own_process.h"
 
 /* A single burst or allocation does not make a process stand out. */
 static const uint64_t least_span_ns = 2500 * NS_PER_MS;
@@ -56,7 +57,8 @@ struct standout top_consumers_find(const struct history *history, const struct s
 			continue;
 		struct count gain = process->figures[slot].interval;
 
-		if (gain.number >= least && has_stayed_high(history, shown, process->task.serial, figure)) {
+		if (gain.number >= least && !own_process_is_bystander(shown, process) &&
+		    has_stayed_high(history, shown, process->task.serial, figure)) {
 			best = (struct standout){ process, count_scale(gain, 1 / snapshot_seconds(shown)) };
 			least = gain.number;
 		}

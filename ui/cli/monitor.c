@@ -8,6 +8,7 @@
 #include "src/base/signals.h"
 #include "src/collect/live_source.h"
 #include "src/collect/tasks/absent_target.h"
+#include "src/os/procfs.h"
 #include "src/symbols/runtimes/demangle.h"
 #include "ui/cli/child_exit.h"
 #include "ui/cli/config_save.h"
@@ -294,7 +295,12 @@ bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 	monitor.finding_origin =
 		(struct finding_origin){ setup->replay_path, .command = setup->options->target.command,
 		                         .unsampled = *setup->unsampled.message ? setup->unsampled.message : NULL,
-		                         .settings = &setup->settings };
+		                         .settings = &setup->settings,
+		                         .is_whole_machine = setup->options->target.kind == TARGET_ALL };
+	if (!setup->replay)
+		monitor.finding_origin.hidden_tasks = !procfs_sees_whole_machine() ? HIDDEN_BY_NAMESPACE
+		                                      : procfs_hides_tasks()       ? HIDDEN_BY_HIDEPID
+		                                                                   : HIDDEN_NONE;
 	if (setup->on_screen && !terminal_check(err))
 		return false;
 	if (!setup->on_screen && options_first_unused(setup->options))

@@ -147,6 +147,12 @@ enum poll_result thread_poll_read(struct thread_poll *poll, struct wait_maker *m
 	    memcmp(&thread.call, &poll->call, sizeof poll->call) == 0 &&
 	    (!poll->retry_ns || clock_now() < poll->retry_ns))
 		return POLL_BLOCKED;
+	/* This very thread always finds itself in the call that reads it, but it blocks only to pause. */
+	if (poll->tid == gettid()) {
+		poll->wait =
+			poll->wait ? poll->wait : wait_create(&(struct wait){ .kind = WAIT_SLEEP, .is_idle = true });
+		return POLL_BLOCKED;
+	}
 	poll->seen = now;
 	poll->call = thread.call;
 	if (poll->is_close && thread.call.program_counter && !blocked_call_is_32_bit(&thread.call))

@@ -8,6 +8,7 @@ enum {
 	THREADS_LISTED = 20,
 	STORY_LINES = 8, /* Of each section. */
 	STORY_WIDTH = 116,
+	STORY_INDENT = 4,
 };
 
 void call_totals_print_threads(struct printer *printer, const struct call_context *context,
@@ -45,7 +46,7 @@ void call_totals_print_story(struct printer *printer, const struct call_context 
 
 	if (!call->detail || !printer_is_for_people(printer))
 		return;
-	call_story_tell(&story, context->request, call, STORY_WIDTH);
+	call_story_tell(&story, context->request, call, printer->width ? printer->width - STORY_INDENT : STORY_WIDTH);
 	for (const struct story_line *line = story.lines.items; line < story.lines.items + story.lines.count; line++) {
 		in_section = line->is_title ? 0 : in_section + 1;
 		if (line->section == STORY_VALUES ? !has_values

@@ -6,6 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "ui/report/prose.h"
 #include "ui/report/run_records.h"
 
 bool comparison_report_open(struct comparison_report *report, const struct format *format, const char *path,
@@ -18,7 +19,16 @@ bool comparison_report_open(struct comparison_report *report, const struct forma
 	*report = (struct comparison_report){ .printer.format = format };
 	destination_open(&report->destination, fd, fd == STDOUT_FILENO ? "standard output" : path, blocking);
 	report->printer.out = report->destination.text;
+	printer_fit(&report->printer, fd);
 	return true;
+}
+
+/* Puts the message after all that has been printed. */
+static void tell(struct comparison_report *report, const char *message)
+{
+	printer_flush(&report->printer);
+	destination_flush(&report->destination);
+	prose_tell(message);
 }
 
 void comparison_report_start(struct comparison_report *report, const struct table_columns *tables, size_t count,
@@ -39,10 +49,8 @@ void comparison_report_notice(struct comparison_report *report, const char *form
 	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
 	text_copy_clean(clean, sizeof clean, message);
-	if (printer_record(&report->printer, &run_records_notice, clean))
-		return;
-	destination_flush(&report->destination);
-	fprintf(stderr, "pfmtop: %s\n", clean);
+	if (!printer_record(&report->printer, &run_records_notice, clean))
+		tell(report, clean);
 }
 
 void comparison_report_notices(struct comparison_report *report, struct vector *notices)
@@ -99,8 +107,7 @@ bool comparison_report_close(struct comparison_report *report, bool succeeded, i
 	/* Whoever reads the log of a failed build must see why, also where the report has gone to a file. */
 	VECTOR_EACH (const char, verdict, &report->verdicts) {
 		printer_record(&report->printer, &run_records_notice, verdict);
-		destination_flush(&report->destination);
-		fprintf(stderr, "pfmtop: %s\n", verdict);
+		tell(report, verdict);
 	}
 	vector_free_items(&report->verdicts);
 	printer_record(&report->printer, &run_records_end,

@@ -36,6 +36,7 @@ void count_report_heading(struct report *report, const struct snapshot *snapshot
 	char clock[NUMBER_SIZE];
 	char length[NUMBER_SIZE];
 	char machine[8 * NUMBER_SIZE] = "";
+	char heading[11 * NUMBER_SIZE];
 
 	number_format_clock(clock, snapshot->time);
 	number_format(length, (double)(snapshot->end_ns - snapshot->begin_ns), UNIT_TIME);
@@ -44,7 +45,8 @@ void count_report_heading(struct report *report, const struct snapshot *snapshot
 	printer_blank_line(&report->printer);
 	if (!of_totals)
 		printer_date(&report->printer, snapshot->time);
-	printer_text(&report->printer, of_totals ? "totals" : "%s  interval %s  %s", clock, length, machine);
+	snprintf(heading, sizeof heading, "%s  interval %s  %s", clock, length, machine);
+	printer_phrase_line(&report->printer, of_totals ? "totals" : heading);
 	if (!of_totals)
 		printer_record(&report->printer, &machine_record, snapshot);
 	printer_titles(&report->printer, columns);

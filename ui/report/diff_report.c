@@ -129,13 +129,16 @@ static void describe_profiles(struct diff_report *report)
 	             diff->is_of_rates ? numbers[2] : "", numbers[0], numbers[1]);
 }
 
-static void print_functions(struct diff_report *report, const struct table_columns *columns)
+static void print_functions(struct diff_report *report, struct table_columns *columns)
 {
 	struct printer *printer = &report->out.printer;
 	const struct function_diff *diff = &report->functions;
 	size_t printed = 0;
 
 	describe_profiles(report);
+	for (size_t i = 0; printer_is_for_people(printer) && i < diff->rows.count; i++)
+		if (i < USUAL_ROWS || diff->rows.items[i].is_significant)
+			table_columns_widen(columns, &diff->rows.items[i]);
 	printer_titles(printer, columns);
 	for (size_t i = 0; i < diff->rows.count; i++) {
 		if (!printer_is_for_people(printer) || i < USUAL_ROWS || diff->rows.items[i].is_significant) {

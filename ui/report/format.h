@@ -20,6 +20,8 @@ struct printer {
 	void *state; /* The format's own, from start() to finish(). */
 	const struct run_header *header; /* Gives a page or a graph its title; or NULL. */
 	bool with_arguments; /* --with-arguments */
+	int width; /* That of the terminal to which the output is fitted; or 0. */
+	const char *sorted_by; /* The name of a column that must not give way there; or NULL. */
 	char date[2 * NUMBER_SIZE]; /* The date and the zone that were told last, as by printer_date(). */
 };
 
@@ -53,6 +55,7 @@ struct format {
 	 * end.
 	 */
 	void (*series)(struct printer *printer, const struct series_set *set);
+	void (*flush)(struct printer *printer); /* Prints the rows that the format has held back. */
 	void (*finish)(struct printer *printer);
 
 	const char *suffix, *other_suffix; /* The ends of a file's name that choose this format; or NULL. */

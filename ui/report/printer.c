@@ -7,11 +7,29 @@
 #include <unistd.h>
 
 #include "src/base/text.h"
+#include "ui/report/formats/terminal.h"
+#include "ui/report/prose.h"
 #include "ui/report/run_title.h"
 
 bool printer_is_for_people(const struct printer *printer)
 {
 	return printer->format->audience & AUDIENCE_PEOPLE;
+}
+
+void printer_fit(struct printer *printer, int fd)
+{
+	int width = printer->width || printer->format == format_list[0] ? prose_terminal_width(fd) : 0;
+
+	if (!width)
+		return;
+	printer->format = &terminal_format;
+	printer->width = width;
+}
+
+void printer_flush(struct printer *printer)
+{
+	if (printer->format->flush)
+		printer->format->flush(printer);
 }
 
 void printer_start(struct printer *printer, const struct table_columns *tables, size_t count)
@@ -44,9 +62,34 @@ void printer_text(struct printer *printer, const char *format, ...)
 	printer->format->text(printer, clean);
 }
 
+void printer_command(struct printer *printer, const char *prefix, const char *command)
+{
+	int width = printer->width;
+
+	printer_flush(printer);
+	printer->width = 0;
+	printer_text(printer, "%s%s", prefix, command);
+	printer->width = width;
+}
+
 void printer_blank_line(struct printer *printer)
 {
 	printer_text(printer, "%s", "");
+}
+
+void printer_phrase_line(struct printer *printer, const char *line)
+{
+	while (printer->width && text_width(line) > printer->width) {
+		const char *end = NULL;
+
+		for (const char *gap = line; (gap = strstr(gap, "  ")); gap += strspn(gap, " "))
+			end = !end || (size_t)(gap - line) <= text_fit(line, printer->width) ? gap : end;
+		if (!end)
+			break;
+		printer_text(printer, "%.*s", (int)(end - line), line);
+		line = end + strspn(end, " ");
+	}
+	printer_text(printer, "%s", line);
 }
 
 void printer_phrases(struct printer *printer, const char *prefix, struct vector *phrases)
@@ -55,7 +98,7 @@ void printer_phrases(struct printer *printer, const char *prefix, struct vector 
 
 	VECTOR_EACH (const char, phrase, phrases)
 		text_append(line, sizeof line, "%s%s", phrase_index ? "   " : prefix, phrase);
-	printer_text(printer, "%s", line);
+	printer_phrase_line(printer, line);
 	vector_free_items(phrases);
 }
 

@@ -6,13 +6,22 @@
 /* Whether the format shows prose, and selections of rows that suit a reader, as opposed to every record. */
 bool printer_is_for_people(const struct printer *printer);
 
+/* If text goes to a terminal at `fd`, fits it to the present width. Call it again to follow a change of that. */
+void printer_fit(struct printer *printer, int fd);
+/* Call it before the printer's output is written out, or is changed. */
+void printer_flush(struct printer *printer);
+
 void printer_start(struct printer *printer, const struct table_columns *tables, size_t count);
 void printer_finish(struct printer *printer);
 
 /* Prints one line of prose, given without its newline. */
 void printer_text(struct printer *printer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Prints a line that ends in a command. It is never wrapped, so that the command can be copied. */
+void printer_command(struct printer *printer, const char *prefix, const char *command);
 void printer_blank_line(struct printer *printer);
-/* Prints the phrases on one line after `prefix`, and frees them. */
+/* Prints phrases that have two or more spaces between them. A narrow terminal breaks the line only there. */
+void printer_phrase_line(struct printer *printer, const char *line);
+/* Prints the phrases as such a line after `prefix`, and frees them. */
 void printer_phrases(struct printer *printer, const char *prefix, struct vector *phrases);
 
 /* Call it before a time of day is printed for people. It adds a line with the date and the zone, if those are new. */

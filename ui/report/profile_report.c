@@ -193,7 +193,7 @@ static void print_final(struct report *report, bool is_last)
 	query.recent = false;
 	profile_report_print(&report->printer, state->profile, &query, symbol, state->code);
 	/* The advice comes after the tables, so that they do not push it off the terminal. */
-	destination_flush(&report->destination);
+	report_flush(report);
 	profile_report_advise(report, state->profile);
 	if (state->code && *state->code->remark.message)
 		report_noticef(report, "%s: %s", function, state->code->remark.message);

@@ -9,6 +9,7 @@
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
+#include "ui/report/prose.h"
 #include "ui/report/report_kind.h"
 #include "ui/report/run_records.h"
 
@@ -71,10 +72,20 @@ struct report *report_open(const struct report_setup *setup)
 	report->state = alloc_zeroed(1, report->kind->state_size);
 	blocking_write_open(&report->blocking, setup->signal_fd);
 	destination_open(&report->destination, setup->fd, setup->destination, &report->blocking);
-	report->printer = (struct printer){ setup->format, .out = report->destination.text, .header = setup->header,
-		                            .with_arguments = setup->with_arguments };
+	report->printer =
+		(struct printer){ setup->format, .out = report->destination.text, .header = setup->header,
+		                  .with_arguments = setup->with_arguments, .sorted_by = report->setup.settings.sort };
+	printer_fit(&report->printer, setup->fd);
 	report->kind->open(report);
 	return report;
+}
+
+bool report_flush(struct report *report)
+{
+	if (report->printer.width)
+		printer_fit(&report->printer, report->setup.fd);
+	printer_flush(&report->printer);
+	return destination_flush(&report->destination);
 }
 
 void report_notice(struct report *report, const char *message)
@@ -87,7 +98,7 @@ void report_notice(struct report *report, const char *message)
 			&report->notices,
 			alloc_string(report->notices.count < KEPT_NOTICES ? message : "further notices are left out"));
 	if (outlives_output || !printer_record(&report->printer, &run_records_notice, message))
-		fprintf(stderr, "pfmtop: %s\n", message);
+		prose_tell(message);
 }
 
 void report_noticef(struct report *report, const char *format, ...)
@@ -110,7 +121,7 @@ static bool take_update(struct report *report, struct source *source, struct upd
 		if (!report->kind->keeps_notice || !report->kind->keeps_notice(report, update->message))
 			report_notice(report, update->message);
 	} else if (update->kind == UPDATE_REPLY) { /* Progress is no part of the report. */
-		fprintf(stderr, "pfmtop: %s\n", update->message);
+		prose_tell(update->message);
 	} else if ((update->kind == UPDATE_SAMPLING_REFUSED && !report->setup.is_sampling_optional) ||
 	           update->kind == UPDATE_CALLS_REFUSED || update->kind == UPDATE_FAILURE) {
 		/* A live run that could not be recorded was measured all the same. Closing the recorder reports that.
@@ -147,7 +158,7 @@ int report_run(struct report *report, struct source *source, struct outcome *out
 
 	report->blocking.source = source;
 	for (bool running = true, has_failed = false; running;) {
-		if (!destination_flush(&report->destination) && !has_failed) {
+		if (!report_flush(report) && !has_failed) {
 			handle_failed_output(report, source);
 			has_failed = true;
 			waits[2].fd = -1;
@@ -181,7 +192,7 @@ int report_run(struct report *report, struct source *source, struct outcome *out
 		              source->extent
 		                      ? "this part of the recording has nothing of the kind; choose another with --from"
 		                      : "nothing was measured: the run ended during --start-after; wait less");
-	destination_flush(&report->destination);
+	report_flush(report);
 	report->blocking.source = NULL;
 	return stop_signal;
 }

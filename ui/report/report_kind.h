@@ -41,4 +41,6 @@ void report_start(struct report *report, const struct table_columns *tables, siz
 void report_set_events(struct report *report, struct event_list *events);
 /* Like report_set_events(), for a list of only the sampled event. */
 void report_set_sampled_event(struct report *report, const struct sampling *sampling);
+/* Writes out all that has been printed. False once writing has failed. */
+bool report_flush(struct report *report);
 void report_noticef(struct report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));

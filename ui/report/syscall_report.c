@@ -73,7 +73,7 @@ static void print_totals(struct report *report, const struct profile *profile)
 	struct vector advice = { 0 };
 
 	syscall_report_print(&report->printer, profile, &(struct profile_query){ 0 }, &advice);
-	destination_flush(&report->destination);
+	report_flush(report);
 	VECTOR_EACH (const char, sentence, &advice)
 		report_notice(report, sentence);
 	vector_free_items(&advice);

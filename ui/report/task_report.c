@@ -153,14 +153,19 @@ static void spill_exited_tasks(struct report *report, struct error *notice)
 	char *rows = NULL;
 	size_t size = 0;
 
+	printer_flush(&report->printer);
 	report->printer.out = alloc_check(open_memstream(&rows, &size));
+	if (report->printer.width) /* Each batch is fitted to the terminal by itself, so it needs its own titles. */
+		print_heading(report, merged, true);
 	print_rows(report, merged, true, true);
+	printer_flush(&report->printer);
 	fclose(report->printer.out);
 	report->printer.out = destination->text;
 	state->prints_early = state->prints_early || destination->has_failed || destination_discards(destination) ||
 	                      !add_to_spill(state, rows, size, notice);
 	if (state->prints_early) {
-		print_heading(report, merged, true);
+		if (!report->printer.width)
+			print_heading(report, merged, true);
 		print_spill(state, destination);
 		fputs(rows, destination->text);
 	}
@@ -207,6 +212,7 @@ static bool print_totals(struct report *report)
 		print_rows(report, merged, true, false);
 	}
 	snapshot_release(merged);
+	printer_flush(&report->printer);
 	print_spill(state, &report->destination);
 	if (state->sum.latest) {
 		struct snapshot *sum = group_totals_finish(&state->sum);

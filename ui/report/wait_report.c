@@ -2,13 +2,11 @@
 
 #include <stdlib.h>
 
-#include "src/base/text.h"
 #include "ui/report/report_kind.h"
 #include "ui/table/waits/wait_columns.h"
 #include "ui/table/waits/wait_text.h"
 
 enum {
-	WIDEST_COLUMN = 40, /* A longer text pushes the rest of its line to the right. */
 	TOLD_ROWS = 3, /* So many rows are also told in full, with their stacks. */
 	TOLD_FRAMES = 12,
 };
@@ -20,20 +18,6 @@ static void make_columns(struct table_columns *columns, const struct printer *pr
 {
 	table_columns_make(columns, &wait_table,
 	                   (struct table_options){ printer->format->audience, .variant = variant });
-}
-
-static void fit_columns(struct table_columns *columns, const struct wait_list *list)
-{
-	char text[CELL_TEXT_SIZE];
-
-	for (struct table_column *column = columns->items; column < columns->items + columns->count; column++) {
-		for (size_t i = 0; i < list->rows.count; i++) {
-			cell_to_text(table_read(column, &list->rows.items[i]), text, sizeof text);
-			int width = text_width(text);
-
-			column->width = width > column->width && width <= WIDEST_COLUMN ? width : column->width;
-		}
-	}
 }
 
 static void tell_row(struct printer *printer, const struct wait_row *row)
@@ -64,8 +48,8 @@ void wait_report_print(struct printer *printer, const struct wait_sums *sums, co
 
 	wait_list_build(&list, sums, query);
 	make_columns(&columns, printer, wait_columns_variant(&list));
-	if (is_for_people)
-		fit_columns(&columns, &list);
+	for (size_t i = 0; is_for_people && i < list.rows.count; i++)
+		table_columns_widen(&columns, &list.rows.items[i]);
 	wait_text_summarise(&list, &phrases);
 	printer_blank_line(printer);
 	printer_phrases(printer, "waits: ", &phrases);
@@ -90,7 +74,7 @@ static void print_totals(struct report *report, const struct wait_sums *sums)
 	wait_report_print(&report->printer, sums,
 	                  &(struct wait_query){ .folds = is_for_people && !report->setup.lists_threads,
 	                                        .hides_idle = is_for_people && !report->setup.shows_idle_waits });
-	destination_flush(&report->destination);
+	report_flush(report);
 	if (sums->refusal)
 		report_notice(report, sums->refusal);
 }

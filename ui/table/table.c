@@ -7,6 +7,7 @@
 
 enum {
 	TIME_WIDTH = 7,
+	WIDEST_COLUMN = 40,
 	SCALED_EVENT_DECIMALS = 6,
 	DROP_ORDER_BESIDE_METRIC = 6,
 };
@@ -236,6 +237,18 @@ struct cell table_read(const struct table_column *column, const void *row)
 	cell.unit = cell.unit ? cell.unit : column->unit;
 	cell.decimals = cell.decimals ? cell.decimals : column->decimals;
 	return cell_or_null(!spec->zero_is_null || (cell.text ? *cell.text : cell.count.number != 0), cell);
+}
+
+void table_columns_widen(struct table_columns *columns, const void *row)
+{
+	char text[CELL_TEXT_SIZE];
+
+	for (struct table_column *column = columns->items; column < columns->items + columns->count; column++) {
+		cell_to_text(table_read(column, row), text, sizeof text);
+		int width = text_width(text);
+
+		column->width = width > column->width && width <= WIDEST_COLUMN ? width : column->width;
+	}
 }
 
 static void note_estimate(struct cell *estimates, const char *name, const struct cell *cell)

@@ -114,10 +114,10 @@ struct column_spec {
 	/* For a last column. A line of text ends before it if its cell is empty. The screen omits it if it lacks room.
 	 */
 	bool is_optional;
-	int drop_order; /* 0 if it must be seen; the higher, the sooner it gives way on a narrow screen. */
+	int drop_order; /* 0 if it must be seen; the higher, the sooner it gives way on a narrow terminal. */
 	int max_width; /* On the screen, what a chart grows to if there is room. */
 	int stretch; /* On the screen, its share of the room that is left, against the other columns'. */
-	/* On the screen, a long name loses its template arguments and scopes before it is cut. */
+	/* On a terminal, a long name loses its template arguments and scopes before it is cut. */
 	bool has_function_names;
 	bool marks_cuts; /* On the screen, a text that is cut ends in a mark, as it does in a column that stretches. */
 	enum drawing drawing;
@@ -177,6 +177,9 @@ struct table_column table_column_make(const struct column_spec *spec, struct tab
 struct table_column table_column_in_mode(const struct table_column *column, enum count_mode mode);
 /* Whether the column shows a measured quantity, as opposed to a fact such as an id. */
 bool table_column_is_figure(const struct table_column *column);
+
+/* Widens the columns to hold this row's cells, except a very long one, which pushes the rest of its line aside. */
+void table_columns_widen(struct table_columns *columns, const void *row);
 
 /* Reads one cell of a row. The caller frees it. */
 struct cell table_read(const struct table_column *column, const void *row);

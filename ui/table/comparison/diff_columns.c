@@ -95,7 +95,8 @@ static const struct column_spec function_specs[] = {
 	{ .title = "FUNCTION",
 	  COLUMN_MEMBER(struct function_change, name),
 	  .unit = UNIT_TEXT,
-	  .unless = DIFF_OF_MODULES },
+	  .unless = DIFF_OF_MODULES,
+	  .has_function_names = true },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },
 };
 

@@ -56,3 +56,8 @@ class TerminalReports:
         self.assertRegex(text, r"TID +N +WALL +CPU")
         self.assertRegex(self.on_terminal("profile", "--wall", "-b", "--", self.workload_path, "spin 20", "sleep 50"),
                          "OWN% .*FUNCTION +MOSTLY IN")
+
+    def test_prose_is_wrapped_at_words(self):
+        for arguments in ["events", "--sets", "-b"], ["events", "-b", "faults"], ["-e", "wait-time:u", "--", "true"]:
+            done = self.run_pfmtop(*arguments)
+            self.assertEqual((done.stdout + done.stderr).split(), self.on_terminal(*arguments, width=60).split())

@@ -119,6 +119,7 @@ static bool run_doctor(struct setup *setup, int *exit_status, struct error *err)
 	struct printer printer = { setup->options->format, .out = output.text };
 
 	uname(&system);
+	printer_fit(&printer, output.fd);
 	printer_start(&printer, NULL, 0);
 	printer_text(&printer, "pfmtop %s on Linux %s (%s), as user id %u", PACKAGE_VERSION, system.release,
 	             system.machine, geteuid());

@@ -5,6 +5,7 @@
 #include "ui/cli/monitor.h"
 #include "ui/cli/subcommand.h"
 #include "ui/report/catalog_report.h"
+#include "ui/report/prose.h"
 
 struct events_options {
 	char words[EVENT_NAME_SIZE]; /* To search for, with spaces between them. */
@@ -48,6 +49,7 @@ static bool print_catalog(struct setup *setup, const struct events_options *own,
 	struct catalog_report_setup report = { &(struct printer){ options->format, .out = output.text },
 		                               &setup->resolver, own->words, scope, own->scope.with_foreign };
 
+	printer_fit(report.printer, output.fd);
 	if (own->lists_sets)
 		catalog_report_sets(&report, &setup->config.sets);
 	else
@@ -55,7 +57,7 @@ static bool print_catalog(struct setup *setup, const struct events_options *own,
 	bool written = destination_close(&output, err);
 
 	VECTOR_EACH (const char, notice, &notices)
-		fprintf(stderr, "pfmtop: %s\n", notice);
+		prose_tell(notice);
 	vector_free_items(&notices);
 	return written;
 }

@@ -9,6 +9,7 @@
 #include "ui/cli/command_line.h"
 #include "ui/cli/help.h"
 #include "ui/cli/subcommand.h"
+#include "ui/report/prose.h"
 
 static bool print_help_or_version(const struct options *options, struct error *err)
 {
@@ -46,7 +47,7 @@ int main(int argc, char **argv)
 	if (!command_line_parse(&options, argc, argv, &err) ||
 	    !(options.wants_help || options.wants_version ? print_help_or_version(&options, &err)
 	                                                  : subcommand_run(&options, &exit_status, &err))) {
-		fprintf(stderr, "pfmtop: %s\n", err.message);
+		prose_tell(err.message);
 		exit_status = err.status;
 	}
 	options_free(&options);

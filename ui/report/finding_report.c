@@ -85,7 +85,7 @@ static void print_finding(struct printer *printer, const struct finding *finding
 	printer_text(printer, "%u. %s", finding->rank, finding->summary);
 	VECTOR_EACH (const char, sentence, &finding->sentences)
 		printer_text(printer, "   %s", sentence);
-	printer_text(printer, "   Next: %s", finding->next);
+	printer_command(printer, "   Next: ", finding->next);
 	printer_record(printer, &finding_table, finding);
 }
 

@@ -72,9 +72,9 @@ class CommandLine:
     def test_a_recording_in_place_of_a_target(self):
         self.run_json("--record", "a run.db", "--", "true")
         self.assertRefused(self.run_pfmtop("why", "a run.db"), 2, "pfmtop replay 'a run.db' --view why")
-        shutil.copy(self.folder / "a run.db", self.folder / "run.db")
+        (self.folder / "a run.db").rename(self.folder / "run.db")
         self.assertRefused(self.run_pfmtop("calls", "run.db"), 2, "pfmtop replay run.db --view calls")
-        self.assertRefused(self.run_pfmtop("compare", "a run.db", "a run.db"), 2, "write diff")
+        self.assertRefused(self.run_pfmtop("compare", "run.db", "run.db"), 2, "write diff")
 
     def test_a_file_s_ending_chooses_the_format(self):
         for name, start, *options in (("a.JSON", '{"type"'), ("a.jsonl", '{"type"'), ("a.csv", "type,"),

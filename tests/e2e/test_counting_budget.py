@@ -192,13 +192,13 @@ class Budget(Opens):
         inside = self.namespace()
         self.play(self.ping_pong(inside), 10 ** 12)
         screen = self.open(*SESSIONS, prefix=inside, width=100)
-        screen.expect(r"own( cost)? [\d.]+%.* targets ~[01]\.\d%\n( ! .*\n)?.* threads counted, 2 spared")
+        screen.expect(r"own( cost)? [\d.]+%.* targets ~[01]\.\d%\n.* threads counted, 2 spared")
         screen.quit()
         screen = self.open(*SESSIONS, prefix=inside, width=72)
         screen.expect(r"\d+/\d+ counted, 2 spared")
         screen.quit()
         screen = self.open(*SESSIONS, "--budget", "off", prefix=inside, width=100)
-        screen.expect(r"own .*[\d.]+%.* targets ~([3-9]|\d\d)\.\d%\n( ! .*\n)?.* threads counted$")
+        screen.expect(r"own .*[\d.]+%.* targets ~([3-9]|\d\d)\.\d%\n.* threads counted$")
         screen.quit()
 
     def test_wrong_budgets(self):

@@ -108,7 +108,7 @@ class Choosing(Opens):
         screen = self.open_threads(self.workload(), "-e", "faults", "-m", "a=faults", "-m", "b=cs", width=140)
         screen.click_on("faults")
         screen.keys("x")
-        screen.expect("dropped faults, and with it a")
+        screen.expect(r"dropped faults(:u)?/s, and with it a")
         screen.expect(r"TID.*SLEEP +b +cs/s +MOSTLY IN +HISTORY")
         screen.keys("Right", "Right", "Right", "Right", "x")
         screen.expect(r"TID.*SLEEP +MOSTLY IN +HISTORY")

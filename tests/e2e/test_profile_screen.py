@@ -134,7 +134,7 @@ class ProfileViews(OpensProfile):
         screen.expect(SOME_SAMPLES)
         self.assertGreater(screen.counters(), counting)
         screen.keys("x")
-        screen.expect("sampling has ended; r starts")
+        screen.expect("sampling has ended; z begins anew")
         screen.until(lambda: screen.counters() == counting, "its counters closed")
         screen.expect_selected(" sixty ")
         screen.quit()

@@ -25,9 +25,9 @@ class Rewinding(OpensProfile, Probes, Recordings):
             if re.search(pattern, screen.text()):
                 return
             screen.keys(key, "?")
-            screen.expect("Keys|In a profile|In the calls")
+            screen.expect("Keys to begin")
             screen.keys("?")
-            screen.expect_gone("more below")
+            screen.expect_gone("Keys to begin")
         self.fail(screen.text())
 
     def test_a_past_burst_is_found_by_rewinding_in_the_recording_and_by_sql(self):
@@ -40,7 +40,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         self.await_intervals(70)
         screen.expect_gone(BURST)
         screen.keys("Right", "Right", "Right", "^")
-        screen.expect(r"THE PAST: \d{4}-\d\d-\d\d [\d:]+ \S+, 0:\d\d ago")
+        screen.expect(r"[\d:]+  THE PAST: [\d.]+m?s ago")
         screen.expect_selected(BURST)
         screen.keys("}")
         screen.expect_gone(BURST)
@@ -76,19 +76,19 @@ class Rewinding(OpensProfile, Probes, Recordings):
         stuck = self.spawn([*self.as_user, programs() / "waiting", "deadlock"], stdin=subprocess.PIPE)
         self.assertEqual(b"ready\n", stuck.stdout.readline())
         screen = self.open("why", "-p", stuck.pid, "-d", "100ms", "--record", self.file)
-        named = r"^ CPU 0-.*\^.* \( \) findings\n [\d:]+ 3 threads of waiting \(\d+\) are stuck in a deadlock"
+        named = r"^ target CPU 0-.*\^.* \( \) findings\n(.*\n)+ 1\. 3 threads of waiting \(\d+\) are stuck in a deadlock"
         screen.until(lambda: screen.keys("G", "(") or re.search(named, screen.text(), re.M), "the finding")
-        screen.expect(r"^ \w{3} \d+ [\d:]+ [▁-█]{40,} .* JST$")
+        screen.expect(r"^ \w{3} \d+ [\d:]+ +[▁-█]{40,} .* JST$")
         screen.quit()
 
         screen = self.open_replay(width=90)
         screen.answer("g", "start")
-        screen.expect(r"^ CPU 0-\S+ +.*\^.*!.* \( \) findings\n.* are stuck in a deadlock")
-        marks = screen.expect(r"^ CPU 0-[^!\n]*")
+        screen.expect(r"^ target CPU 0-\S+ +.*\^.*!.* \( \) findings\n")
+        marks = screen.expect(r"^ target CPU 0-[^!\n]*")
         screen.mouse(len(marks[0]), marks.string.count("\n", 0, marks.start()))
-        screen.expect(r"^ CPU 0-[^!\n]*findings")
+        screen.expect(r"^ target CPU 0-[^!\n]*findings")
         screen.answer("g", "start")
-        screen.expect(r"^ CPU 0-.*!")
+        screen.expect(r"^ target CPU 0-.*!")
         screen.keys(")")
         screen.expect("finding 1 of 1: deadlock")
         command = screen.expect(r"Next: pfmtop (replay [^+]* --from\s+\S+\+09:00)$")[1]
@@ -181,7 +181,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.answer("=", "half=minor-faults / 2")
         screen.expect("TID.* half.* minor-faults")
         screen.answer("g", "start")
-        screen.expect(r"THE PAST.*\n +TID(?!.*(half|minor))")
+        screen.expect(r"THE PAST(.*\n)+ +TID(?!.*(half|minor))")
         screen.quit()
 
     def test_no_key_acts_on_the_present_while_the_past_is_shown(self):
@@ -198,7 +198,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
             screen.expect_gone("not sampled at this time|this is the past")
         screen.answer("=", "cs")
         screen.expect("would change the events of the present")
-        screen.expect(r" Tasks \|.* Profile \| Calls (.*\n)+ THE PAST")
+        screen.expect(r"THE PAST(.*\n)+ Tasks \|.* Profile \| Calls ")
         self.assertEqual(counters, screen.counters())
 
     def test_clicks_on_rewind_and_peak_do_what_their_keys_do(self):

@@ -28,7 +28,7 @@ class Figures(Opens):
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
         screen.expect(r"pfmtop .* every 100ms .*set: overview\n(.*\n)? .* usr \d+ .* load .*\n mem .* forks .*\n"
-                      r"( ! .*\n)? Tasks \|.* Calls \| Events \| Help +all .* counted")
+                      r" Tasks \|.* Calls \| Events \| Help +all .* counted")
         screen.expect(r"RSS +RSS/s +WRITE/s +MOSTLY IN +HISTORY(.*\n)+ +1 sleep +S ")
         screen.expect(r"Enter open .* q quit")
         screen.expect_selected(r"\d+ xz +R ")
@@ -36,7 +36,9 @@ class Figures(Opens):
         screen.keys("Down", "Up")
         screen.expect_selected(" xz ")
         screen.keys("Enter")
+        screen.resize(100, 24)
         screen.expect(r"all > xz \(\d+\) +3 of 3 threads counted")
+        screen.resize(80, 24)
         screen.expect(r"RUN/WAIT/SLEEP.*\n.*all threads.*\n +\d+ xz .*█.*\n +\d+ xz .*\n +\d+ xz ")
         screen.keys("Enter")
         screen.expect(r"thread \d+ of xz .* allowed on ")
@@ -133,7 +135,7 @@ class Figures(Opens):
     def test_one_line_says_what_is_missing(self):
         work = self.workload()
         screen = self.open("-p", work.pid, prefix=[programs() / "refuse", "perf_event_open"])
-        screen.expect(r"0 of 1 threads counted\n perf counters refused.*see pfmtop doctor\n.*PID")
+        screen.expect(r"(0/1|0 of 1 threads) counted\n perf counters refused.*see pfmtop doctor\n.*PID")
         screen.keys("Enter", "Enter")
         screen.expect("no counters: a seccomp filter")
         screen.keys("?", "End")

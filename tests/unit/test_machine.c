@@ -189,7 +189,7 @@ static void every_figure_and_a_single_busy_cpu_show_on_any_machine(void **state)
 			assert_has(text, "usr 52 sys 17 irq 2 io 11 steal 3  load 3.90");
 			assert_has(text, "mem 1.00G/16.0G");
 			assert_has(text, "forks 310/s");
-			assert_has(text, "stalls cpu 22 io 3 mem 0");
+			assert_has(text, "stall% cpu 22 io 3 mem 0");
 			assert_true(is_large || occurrences(text, "█") == 1);
 			assert_int_equal(strstr(text, "max of") != NULL, counts[i / 2] > (is_large ? 384 : 64));
 			assert_true(machine_lines_height(&timeline) <= (is_large ? 10 : 3));
@@ -221,7 +221,7 @@ static void what_was_not_read_is_not_shown_as_0(void **state)
 
 	assert_has(text, " CPU -  load - ");
 	assert_has(text, " mem -  ");
-	assert_false(strstr(text, "usr") || strstr(text, "forks") || strstr(text, "stalls"));
+	assert_false(strstr(text, "usr") || strstr(text, "forks") || strstr(text, "stall"));
 }
 
 static void a_last_interval_of_no_length_is_shown_with_the_one_before(void **state)

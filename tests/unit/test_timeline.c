@@ -185,8 +185,10 @@ static uint64_t shown_number(void)
 
 static void the_strip_has_the_peak_the_gap_and_the_findings_in_ascii(void **state)
 {
-	assert_shows(" Dec 26 00:00 _#_______________________//////////_____________ Dec 30 00:00 UTC");
-	assert_shows(" CPU 0-150%   ^!                                  /===!===     ( ) findings");
+	resize_term(24, 85);
+	settle();
+	assert_shows(" Dec 26 00:00      _#_______________________//////////_____________ Dec 30 00:00 UTC");
+	assert_shows(" target CPU 0-150% ^!                                  /===!===     ( ) findings");
 	assert_shows(" next 03:12:00 gzip (7) is ?[2Jbusy.");
 	assert_shows("2026-12-26 00:01:00 UTC");
 	resize_term(17, 80);
@@ -201,7 +203,7 @@ static void keys_go_from_finding_to_finding(void **state)
 	assert_shows("finding 1 of 2: lock, from 03:11:00 to 03:12:00");
 	type(")");
 	assert_int_equal(shown_number(), BEFORE_GAP + 600);
-	assert_shows(" 10:00:00 db (9) waits for a lock.");
+	assert_shows(" worst at 10:00:00 db (9) waits for a lock.");
 	type(")");
 	assert_shows("no finding is later");
 	type("](");
@@ -269,7 +271,7 @@ static void what_a_folder_has_dropped_is_left_out(void **state)
 	extent.first_time = end_of(DAY);
 	type("gstart\r[");
 	assert_shows("the recording begins here");
-	assert_shows(" Dec 27 00:00 _");
+	assert_shows(" Dec 27 00:00     _");
 	type(")");
 	assert_shows("finding 1 of 1");
 }
@@ -280,11 +282,11 @@ static void the_past_of_a_live_run_has_a_strip_and_the_present_has_none(void **s
 	for (uint64_t number = 1; number <= 300; number++)
 		deliver((struct update){ UPDATE_SNAPSHOT, .snapshot = make_snapshot(number) });
 	settle();
-	assert_true(line_with("CPU 0-") < 0);
+	assert_true(line_with("target CPU 0-") < 0);
 	type(",");
-	assert_shows("CPU 0-150%");
-	assert_shows(" Dec 26 00:00 ___");
-	assert_shows("THE PAST: 2026-12-26 04:");
+	assert_shows("target CPU 0-150%");
+	assert_shows(" Dec 26 00:00      ___");
+	assert_shows("04:48:00  THE PAST: 720s ago");
 	for (int i = 0; i < 30 && shown_number() > BUSY; i++)
 		type(",");
 	assert_int_equal(shown_number(), BUSY);

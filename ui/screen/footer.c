@@ -14,7 +14,7 @@ enum {
 
 struct key_bar_entry {
 	char keys[16];
-	const char *label;
+	char label[48];
 	int x, width;
 };
 
@@ -34,7 +34,9 @@ static void offer(struct key_bar *bar, const struct view *view, const char *keys
 
 	if (!action || !action->name)
 		return;
-	entry.label = action->name;
+	const char *object = action->object ? action->object(view) : NULL;
+
+	text_append(entry.label, sizeof entry.label, object ? "%s %s" : "%s", action->name, object);
 	entry.width = text_width(entry.keys) + 1 + text_width(entry.label);
 	bar->entries[bar->count++] = entry;
 	bar->end += entry.width + ENTRY_GAP;
@@ -44,6 +46,8 @@ static void offer(struct key_bar *bar, const struct view *view, const char *keys
 static void lay_out(struct key_bar *bar, const struct view *view)
 {
 	*bar = (struct key_bar){ .end = 1 };
+	if (view->has_more_below)
+		offer(bar, view, "PgDn");
 	for (const char *keys = view->type->key_bar; keys && bar->count < MOST_ENTRIES; keys = strchr(keys, ',')) {
 		keys += strspn(keys, ", ");
 		offer(bar, view, keys);

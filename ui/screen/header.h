@@ -1,7 +1,7 @@
 /*
- * The lines above the body: the title, the machine's figures, the strip of the past, alerts, the tabs, what the
- * counters lack, and a banner that says why the figures are not simply those of the present moment. The shown view
- * supplies its own words in a `struct heading`.
+ * The lines above the body: the title, the machine's figures, the strip of the past, the tabs, one line for alerts or
+ * for what the counters lack, and a banner that says why the figures are not simply those of the present moment. The
+ * shown view supplies its own words in a `struct heading`.
  */
 #pragma once
 

@@ -26,6 +26,7 @@ struct action {
 	const char *help;
 	void (*run)(struct view *view, int key);
 	bool (*applies)(const struct view *view); /* If set, the keys are bound only while it returns true. */
+	const char *(*object)(const struct view *view); /* If set: words to follow the label in the key bar, or NULL. */
 };
 
 /* A word or a mark on the screen that the help view explains. */

@@ -161,7 +161,7 @@ static void add_stalls(struct machine_painter *painter)
 
 	if (!machine_has_pressure(&painter->machine))
 		return;
-	status_line_add(&painter->line, DROP_STALLS, A_BOLD, "  stalls");
+	status_line_add(&painter->line, DROP_STALLS, A_BOLD, "  stall%%");
 	for (size_t kind = 0; machine_record_pressure_labels[kind]; kind++)
 		add_share(painter, kind == PRESSURE_CPU || pressure[kind] >= 0.005 ? DROP_STALLS : DROP_NO_STALL,
 		          machine_record_pressure_labels[kind], pressure[kind], high_pressures[kind]);

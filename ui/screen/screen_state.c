@@ -124,5 +124,6 @@ struct view *screen_state_prepare(struct screen *screen)
 
 	screen->body = (struct area){ top, LINES - top > FOOTER_HEIGHT ? LINES - top - FOOTER_HEIGHT : 0 };
 	view->type->prepare(view);
+	screen->canvas.has_message = *screen->messages.text;
 	return view;
 }

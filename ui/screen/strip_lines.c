@@ -12,14 +12,13 @@
 enum {
 	BARS_LINE,
 	MARKS_LINE,
-	FINDING_LINE,
+	LINE_COUNT,
 };
 
 enum {
 	SHORTEST_FOR_STRIP = 18,
-	SHORTEST_FOR_FINDING = 22,
 	FEWEST_CELLS = 10,
-	LEAST_MARGIN = 12, /* The words under the strip's ends take this much. */
+	KEYS_WIDTH = 12, /* Of the words under the strip's end. */
 	LABEL_SIZE = 2 * NUMBER_SIZE,
 };
 
@@ -37,7 +36,8 @@ enum strip_mark {
 
 struct strip_layout {
 	struct strip_cells cells;
-	char begin[LABEL_SIZE], end[LABEL_SIZE];
+	char begin[LABEL_SIZE], end[LABEL_SIZE], scale[LABEL_SIZE];
+	double top_percent;
 	int x; /* Of the first cell. */
 };
 
@@ -65,8 +65,12 @@ static struct strip_layout lay_out(const struct screen *screen)
 	if (!layout.cells.strip)
 		return layout;
 	label_ends(&layout);
-	layout.x = 2 + (int)fmax(text_width(layout.begin), LEAST_MARGIN);
-	layout.cells.count = (int)fmax(COLS - 2 - layout.x - fmax(text_width(layout.end), LEAST_MARGIN), FEWEST_CELLS);
+	layout.top_percent =
+		fmax(strip_between(layout.cells.strip, layout.cells.begin_time, layout.cells.end_time).peak_cpu_percent,
+	             least_top_percent);
+	snprintf(layout.scale, LABEL_SIZE, "target CPU 0-%.0f%%", layout.top_percent);
+	layout.x = 2 + (int)fmax(text_width(layout.begin), text_width(layout.scale));
+	layout.cells.count = (int)fmax(COLS - 2 - layout.x - fmax(text_width(layout.end), KEYS_WIDTH), FEWEST_CELLS);
 	return layout;
 }
 
@@ -75,7 +79,7 @@ int strip_lines_height(const struct screen *screen)
 	if (!timeline_is_past(&screen->timeline) || LINES < SHORTEST_FOR_STRIP ||
 	    !strip_control_cells(&screen->strip).strip)
 		return 0;
-	return FINDING_LINE + (LINES >= SHORTEST_FOR_FINDING && strip_control_nearest(&screen->strip));
+	return LINE_COUNT;
 }
 
 static struct strip_column column_of(const struct strip_cells *cells, int cell)
@@ -84,7 +88,7 @@ static struct strip_column column_of(const struct strip_cells *cells, int cell)
 	                     strip_control_cell_begin(cells, cell + 1));
 }
 
-static void draw_bars(const struct canvas *canvas, const struct strip_layout *layout, int y, double top_percent)
+static void draw_bars(const struct canvas *canvas, const struct strip_layout *layout, int y)
 {
 	const struct strip_cells *cells = &layout->cells;
 
@@ -99,7 +103,7 @@ static void draw_bars(const struct canvas *canvas, const struct strip_layout *la
 		else if (isnan(column.peak_cpu_percent))
 			canvas_put(canvas, y, box.x, A_NORMAL, "-");
 		else
-			chart_column(canvas, box, canvas->running, column.peak_cpu_percent / top_percent);
+			chart_column(canvas, box, canvas->running, column.peak_cpu_percent / layout->top_percent);
 	}
 }
 
@@ -153,7 +157,12 @@ static void draw_marks(const struct screen *screen, const struct strip_layout *l
 	free(marks);
 }
 
-static void draw_finding(const struct screen *screen, const struct logged_finding *finding, int y)
+const struct logged_finding *strip_lines_finding(const struct screen *screen)
+{
+	return strip_lines_height(screen) ? strip_control_nearest(&screen->strip) : NULL;
+}
+
+void strip_lines_draw_finding(const struct screen *screen, const struct logged_finding *finding, int y)
 {
 	const struct snapshot *shown = timeline_shown(&screen->timeline);
 	bool is_later = finding->begin_time > shown->time - snapshot_seconds(shown) / 2;
@@ -165,7 +174,7 @@ static void draw_finding(const struct screen *screen, const struct logged_findin
 	int x = canvas_print(&screen->canvas, y, 1, style | screen->canvas.warning, "%s%s ",
 	                     is_later     ? "next "
 	                     : is_earlier ? "last "
-	                                  : "",
+	                                  : "worst at ",
 	                     time);
 
 	canvas_put_cut(&screen->canvas, y, x, COLS, style, finding->summary);
@@ -174,25 +183,20 @@ static void draw_finding(const struct screen *screen, const struct logged_findin
 void strip_lines_draw(const struct screen *screen, int top)
 {
 	const struct canvas *canvas = &screen->canvas;
-	int height = strip_lines_height(screen);
 
-	if (height == 0)
+	if (strip_lines_height(screen) == 0)
 		return;
 	struct strip_layout layout = lay_out(screen);
 	const struct strip_cells *cells = &layout.cells;
 	const struct logged_finding *nearest = strip_control_nearest(&screen->strip);
-	double top_percent = fmax(strip_between(cells->strip, cells->begin_time, cells->end_time).peak_cpu_percent,
-	                          least_top_percent);
 	int end_x = layout.x + cells->count + 1;
 
 	canvas_put(canvas, top + BARS_LINE, 1, A_NORMAL, layout.begin);
-	draw_bars(canvas, &layout, top + BARS_LINE, top_percent);
+	draw_bars(canvas, &layout, top + BARS_LINE);
 	canvas_put(canvas, top + BARS_LINE, end_x, A_NORMAL, layout.end);
-	canvas_print(canvas, top + MARKS_LINE, 1, A_DIM, "CPU 0-%.0f%%", top_percent);
+	canvas_put(canvas, top + MARKS_LINE, 1, A_DIM, layout.scale);
 	draw_marks(screen, &layout, top + MARKS_LINE);
 	canvas_put(canvas, top + MARKS_LINE, end_x, A_DIM, nearest ? "( ) findings" : ", . move");
-	if (height > FINDING_LINE && nearest)
-		draw_finding(screen, nearest, top + FINDING_LINE);
 }
 
 void strip_lines_click(struct screen *screen, int line, int x)
@@ -200,9 +204,7 @@ void strip_lines_click(struct screen *screen, int line, int x)
 	struct strip_layout layout = lay_out(screen);
 
 	*screen->messages.text = '\0';
-	if (line == FINDING_LINE)
-		strip_control_go_to_finding(&screen->strip, strip_control_nearest(&screen->strip));
-	else if (x >= layout.x && x < layout.x + layout.cells.count)
+	if (x >= layout.x && x < layout.x + layout.cells.count)
 		strip_control_go_to_cell(&screen->strip, &layout.cells, x - layout.x);
 	else if (line == BARS_LINE)
 		timeline_go_to_moment(&screen->timeline, x < layout.x ? layout.cells.begin_time : layout.cells.end_time,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "src/base/clock.h"
 #include "src/base/text.h"
 #include "ui/screen/screen_state.h"
 
@@ -15,6 +16,17 @@ void view_add_task_step(struct heading *heading, const struct task *task)
 	if (task->serial)
 		view_add_step(heading, task->name,
 		              task->kind == ROW_PROCESS || task->kind == ROW_GROUP ? task->pid : task->tid);
+}
+
+void view_tell_if_over(const struct view *view, struct heading *heading, const char *measurement, uint64_t end_ns)
+{
+	const struct snapshot *shown = timeline_shown(&view->screen->timeline);
+	char end[NUMBER_SIZE];
+
+	if (!shown || !timeline_is_past(&view->screen->timeline) || end_ns > shown->begin_ns)
+		return;
+	number_format_near(end, shown->time - (double)(shown->end_ns - end_ns) / NS_PER_SECOND, shown->time);
+	snprintf(heading->subject, HEADING_SIZE, "%s was not running then: it had ended at %s", measurement, end);
 }
 
 static void set_filter(struct view *view, const char *text)

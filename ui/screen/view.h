@@ -56,6 +56,7 @@ struct view {
 	const struct view_type *opener; /* For a tab's first view: the tab that Esc returns to; NULL for the tasks. */
 	struct cursor cursor;
 	char filter[FILTER_SIZE]; /* What the user has typed to search or narrow the rows. */
+	bool has_more_below; /* Its text goes on below the body. The key bar says so, as no message covers that. */
 	struct task_selection selected; /* Stays zeroed in a view that shows no tasks. */
 	char unconfirmed_path[PATH_MAX]; /* The file that an export would replace, while the prompt asks about it. */
 };
@@ -72,6 +73,9 @@ struct view_type {
 
 	/* Whether this run has the tab. */
 	bool (*is_available)(const struct screen *screen);
+	/* For a tab whose measuring goes on while another is shown: whether it does now, and how to end it. */
+	bool (*is_on)(const struct screen *screen);
+	void (*turn_off)(struct screen *screen);
 	/* Appends to the tab's title. */
 	void (*describe_tab)(const struct screen *screen, char *title, size_t size);
 
@@ -104,5 +108,7 @@ struct view_type {
 /* These add a step to the heading's path. An `id` of 0 is left out, and so is a task with a serial of 0. */
 void view_add_step(struct heading *heading, const char *name, pid_t id);
 void view_add_task_step(struct heading *heading, const struct task *task);
+/* In the past, says so if the view's `measurement` had ended, at `end_ns`, before the shown interval began. */
+void view_tell_if_over(const struct view *view, struct heading *heading, const char *measurement, uint64_t end_ns);
 /* An action for any view: prompts for its filter, under the action's name. */
 void view_ask_filter(struct view *view, int key);

@@ -8,7 +8,7 @@ struct view_stack {
 	struct screen *screen;
 	struct vector tabs; /* The top view of each tab, from left to right. */
 	size_t current;
-	size_t home; /* The tab with measurements that was shown last. */
+	size_t home; /* The tab that the help is about: the last shown that has measurements, or that asked for help. */
 };
 
 /* Opens a tab for each of the types that has one in this run, and shows the first. The list ends with NULL. */

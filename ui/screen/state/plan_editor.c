@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "events/sets/topdown_set.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -171,16 +172,29 @@ bool plan_editor_add_metric(struct plan_editor *editor, const char *definition, 
 
 void plan_editor_drop(struct plan_editor *editor, const struct table_column *column)
 {
+	const struct event *event = column->event;
 	struct choice choice;
 	char summary[SUMMARY_SIZE] = "";
+	const char *joint = ", and with it";
 
+	if (event && strcmp(column->name, event->name) != 0) {
+		messages_say(editor->timeline->link->messages,
+		             "%s is the growth of %s, and goes only with it; x on %s drops both", column->title,
+		             event->title, event->title);
+		return;
+	}
 	choice_copy(&choice, &editor->plan->choice);
 	choice_drop(&choice, column->name);
-	text_append(summary, sizeof summary, "dropped %s", column->name);
+	text_append(summary, sizeof summary, "dropped %s", column->title);
+	if (event && figure_is_level(event->figure) && column->options.mode == MODE_RATE) {
+		text_append(summary, sizeof summary, "%s %s/s", joint, column->title);
+		joint = ",";
+	}
 	VECTOR_EACH (const struct metric, metric, &editor->plan->metrics) {
-		if (column->event && metric_uses(metric, column->event->id)) {
+		if (event && metric_uses(metric, event->id)) {
 			choice_drop(&choice, metric->name);
-			text_append(summary, sizeof summary, ", and with it %s", metric->name);
+			text_append(summary, sizeof summary, "%s %s", joint, metric->title);
+			joint = ",";
 		}
 	}
 	adopt(editor, &choice, summary, &(struct error){ 0 });
@@ -210,6 +224,19 @@ const char *plan_editor_set_refusal(struct plan_editor *editor, const struct set
 			return editor->set_refusals.items[set_index];
 	}
 	return NULL;
+}
+
+bool plan_editor_require_topdown(struct plan_editor *editor)
+{
+	const char *why = "that takes the top-down shares; choose the set topdown with s among the tasks";
+
+	if (breakdown_applies(&editor->plan->metrics, editor->plan->events))
+		return true;
+	VECTOR_EACH (const struct set, set, editor->setup->sets)
+		if (topdown_set_is(set) && plan_editor_set_refusal(editor, set))
+			why = plan_editor_set_refusal(editor, set);
+	messages_say(editor->timeline->link->messages, "%s", why);
+	return false;
 }
 
 const struct event_list *plan_editor_shown_events(const struct plan_editor *editor, const struct snapshot *snapshot)

@@ -25,11 +25,13 @@ bool plan_editor_add_events(struct plan_editor *editor, const char *list, char c
 /* Adds a metric, given as NAME=FORMULA. On failure, `*fault` is the place of the mistake in that text, from 1; or 0. */
 bool plan_editor_add_metric(struct plan_editor *editor, const char *definition, char column[COLUMN_TITLE_SIZE],
                             size_t *fault);
-/* Drops the column of a metric, or that of an event and of the metrics that use the event. */
+/* Drops the column of a metric, or those of an event and of the metrics that use it. Refuses a level's growth. */
 void plan_editor_drop(struct plan_editor *editor, const struct table_column *column);
 bool plan_editor_use_set(struct plan_editor *editor, const struct set *set);
 
 /* Why nothing in the set can be counted here, or NULL. Each set is tried only once. */
 const char *plan_editor_set_refusal(struct plan_editor *editor, const struct set *wanted);
+/* Whether the top-down shares are being counted. If not, it says how to get them, or why this machine has none. */
+bool plan_editor_require_topdown(struct plan_editor *editor);
 /* The events that have columns while this snapshot is shown. */
 const struct event_list *plan_editor_shown_events(const struct plan_editor *editor, const struct snapshot *snapshot);

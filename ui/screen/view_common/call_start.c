@@ -149,3 +149,18 @@ void call_start_ask_functions(struct view *view, int key)
 	    *screen->calls.refusal.message) /* The refused name is there to be corrected. */
 		text_copy_clean(screen->prompt.text, PROMPT_SIZE, screen->calls.asked.functions[0]);
 }
+
+void call_start_offer_near_name(struct view *view, const struct update *update)
+{
+	const char *const lead = "the nearest: ";
+	struct screen *screen = view->screen;
+	const struct call_request *asked = &screen->calls.asked;
+
+	if (update->kind != UPDATE_CALLS_REFUSED || update->request_id != asked->id || !asked->is_interactive ||
+	    asked->function_count != 1 || view != view_stack_top(&screen->views) || screen->prompt.answer ||
+	    timeline_is_past(&screen->timeline) || !strstr(update->message, lead))
+		return;
+	call_start_ask_functions(view, 't');
+	text_copy_clean(screen->prompt.text, PROMPT_SIZE, strstr(update->message, lead) + strlen(lead));
+	screen->prompt.text[strcspn(screen->prompt.text, ",;")] = '\0';
+}

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/base/parse.h"
+#include "src/base/text.h"
 #include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/view_common/export.h"
 #include "ui/screen/views/views.h"
@@ -27,12 +28,45 @@ static void move_selection(struct view *view, int key)
 			view->type->move(view, motions[i].motion);
 }
 
+/* Lists the tabs whose measuring goes on, and ends that if `turns_off`. False if there are none. */
+static bool list_tabs_on(struct screen *screen, bool turns_off, char names[HEADING_SIZE])
+{
+	*names = '\0';
+	for (const struct view_type *const *type = view_types; *type; type++) {
+		if (!(*type)->is_on || !(*type)->is_on(screen))
+			continue;
+		text_append(names, HEADING_SIZE, "%s%s", *names ? ", " : "", (*type)->tab);
+		if (turns_off)
+			(*type)->turn_off(screen);
+	}
+	return *names;
+}
+
+static void turn_all_off(struct view *view, int key)
+{
+	char names[HEADING_SIZE];
+
+	if (list_tabs_on(view->screen, true, names))
+		messages_say(&view->screen->messages, "ended: %s", names);
+	else
+		messages_say(&view->screen->messages, "no tab is marked (on), so there is nothing to end");
+}
+
 static void go_back(struct view *view, int key)
 {
+	struct screen *screen = view->screen;
+	char names[HEADING_SIZE];
+
 	if (*view->filter && !view->type->menu)
 		*view->filter = '\0';
-	else if (!view->type->back || !view->type->back(view))
-		view_stack_pop(&view->screen->views);
+	else if (view->type->back && view->type->back(view))
+		return;
+	else if (view->below || screen->views.current > 0)
+		view_stack_pop(&screen->views);
+	else if (screen->timeline.held && source_link_can(&screen->link, SOURCE_CAN_COUNT))
+		timeline_resume(&screen->timeline);
+	else if (list_tabs_on(screen, false, names))
+		messages_say(&screen->messages, "still on: %s; X ends that", names);
 }
 
 static void next_tab(struct view *view, int key)
@@ -68,10 +102,14 @@ static void repaint(struct view *view, int key)
 
 static void toggle_help(struct view *view, int key)
 {
-	if (view->type == &help_view)
-		go_back(view, key);
-	else
-		view_stack_show_tab(&view->screen->views, &help_view);
+	struct view_stack *views = &view->screen->views;
+
+	if (view->type == &help_view) {
+		view->type->back(view);
+		return;
+	}
+	views->home = views->current;
+	*view_stack_show_tab(views, &help_view)->filter = '\0';
 }
 
 static void quit(struct view *view, int key)
@@ -81,8 +119,8 @@ static void quit(struct view *view, int key)
 
 static const struct action global_actions[] = {
 	{ "select", "Up Down k j", NEEDS_NOTHING, "select a row", .run = move_selection },
-	{ "page", "PgUp PgDn Home End", NEEDS_NOTHING, "move further", .run = move_selection },
-	{ "back", "Esc", NEEDS_NOTHING, "clear the filter, or go back", .run = go_back },
+	{ "more", "PgUp PgDn Home End", NEEDS_NOTHING, "move further", .run = move_selection },
+	{ "back", "Esc", NEEDS_NOTHING, "clear the filter, go back, or return to the present", .run = go_back },
 	{ "next view", "Tab Shift-Tab", NEEDS_NOTHING, "next and previous view", .run = next_tab },
 	{ "repaint", "Ctrl-L", NEEDS_NOTHING, "repaint the screen", .run = repaint },
 	{ "help", "F1", NEEDS_NOTHING, "show or leave the help", .run = toggle_help },
@@ -189,6 +227,7 @@ static const struct action common_actions[] = {
 	{ "baseline", "v", NEEDS_NOTHING, "mark this interval as the baseline; show changes", .run = mark_baseline,
 	  .applies = shows_measurements },
 	{ "no baseline", "V", NEEDS_NOTHING, "drop the baseline", .run = drop_baseline },
+	{ "end all", "X", NEEDS_COUNTING, "end the measuring of every tab that is marked (on)", .run = turn_all_off },
 	{ "interval", "d", NEEDS_COUNTING, "change the interval", .run = ask_interval },
 	{ "export", "E", NEEDS_NOTHING, "export this view as HTML; a profile as SVG or pprof", .run = export_ask },
 	{ "save", "W", SOURCE_CAN_COUNT, "save the set-up in the config file", .run = save_config },

@@ -81,6 +81,7 @@ static void lay_out(const struct view *view, struct column_spec specs[MENU_COLUM
 	table_widget_arrange(widget, COLS);
 }
 
+/* A long text moves the rule up from `y`, over the rows below the selected one. */
 static void draw_pane(struct view *view, int y)
 {
 	const struct canvas *canvas = &view->screen->canvas;
@@ -90,11 +91,14 @@ static void draw_pane(struct view *view, int y)
 	view->type->menu->pane(view, &paragraphs);
 	VECTOR_EACH (const char, paragraph, &paragraphs)
 		canvas_wrap(paragraph, COLS - 2, 2, &lines);
+	int selected_y = view->screen->body.top + ABOVE_LINES + (int)(view->cursor.line - view->cursor.top);
+
+	while (y + 1 + (int)lines.count > LINES - 1 && y > selected_y + 1)
+		y--;
+	canvas_fill(y, A_NORMAL);
 	for (int x = 1; x < COLS - 1; x++)
 		canvas_put(canvas, y, x, A_DIM, canvas->unicode ? "─" : "-");
-	VECTOR_EACH (const char, line, &lines)
-		if (++y < LINES - 1)
-			canvas_put(canvas, y, 1, A_NORMAL, line);
+	canvas_overlay(canvas, (struct area){ y + 1, LINES - 2 - y }, A_NORMAL, &lines);
 	vector_free_items(&lines);
 	vector_free_items(&paragraphs);
 }

@@ -61,8 +61,8 @@ static const char *why_no_profile(const struct sampling_control *sampling)
 	if (sampling->asked.purpose != SAMPLING_OFF)
 		return "Sampling...";
 	return sampling->asked.sampling.focus.serial
-	               ? "Nothing is sampled; r starts again."
-	               : "Nothing is sampled. Select a task and press p, or press r for all of them.";
+	               ? "Nothing is sampled; z begins anew."
+	               : "Nothing is sampled. Select a task and press p, or press z for all of them.";
 }
 
 bool profile_page_draw_summary(const struct profile_page *page)
@@ -129,8 +129,10 @@ void profile_page_describe(const struct view *view, struct heading *heading)
 	describe_focus(sampling, heading);
 	if (*view->filter)
 		text_append(heading->path, HEADING_SIZE, "  filter: %s", view->filter);
+	if (sampling->shown && !sampling->is_pinned && !sampling->shown->status.is_running)
+		view_tell_if_over(view, heading, "this profile", sampling->shown->status.end_ns);
 	if (status && !status->is_running)
-		stpcpy(heading->stopped, "sampling has ended; r starts a new profile");
+		stpcpy(heading->stopped, "sampling has ended; z begins anew");
 	else if (status && status->places_stopped)
 		text_append(heading->stopped, HEADING_SIZE, "STOPPED: %u of the buffers %s full; r restarts sampling",
 		            status->places_stopped, status->places_stopped == 1 ? "is" : "are");
@@ -218,14 +220,19 @@ static void toggle_recent(struct view *view, int key)
 	view->screen->sampling.query.recent ^= true;
 }
 
+static void begin_anew(struct view *view, int key)
+{
+	profile_page_resample(view, view->screen->sampling.asked.sampling, true);
+}
+
 static void restart(struct view *view, int key)
 {
 	const struct sampling_order *asked = &view->screen->sampling.asked;
 
 	if (asked->purpose == SAMPLING_OFF)
-		profile_page_resample(view, asked->sampling, true);
+		begin_anew(view, key);
 	else if (asked->sampling.on_full != ON_FULL_STOP)
-		messages_say(&view->screen->messages, "sampling has not stopped; z starts the profile anew");
+		messages_say(&view->screen->messages, "sampling has not stopped; z begins anew");
 	else
 		source_link_send(&view->screen->link, &(struct command){ .kind = COMMAND_RESTART_SAMPLING });
 }
@@ -252,11 +259,22 @@ static void toggle_own(struct view *view, int key)
 	view->cursor.is_pinned &= view->type != &profile_view;
 }
 
+static void open_waits(struct view *view, int key)
+{
+	struct view_stack *views = &view->screen->views;
+
+	waits_open(view, key);
+	if (view_stack_top(views) != view)
+		view_stack_top(views)->opener = &profile_view;
+}
+
 static const struct action actions[] = {
 	{ "each call", "t", NEEDS_PROBES, "measure each call of the function", .run = measure_calls },
 	{ "recent", "m", NEEDS_NOTHING, "all samples, or the recent ones", .run = toggle_recent },
 	{ "own code", "u", NEEDS_NOTHING, "count for your own code, or for the innermost", .run = toggle_own },
 	{ "names", "N", NEEDS_SAMPLING, "download missing debug files, by debuginfod", .run = allow_downloads },
+	{ "waits", "w", NEEDS_NOTHING, "what the sampled tasks wait for, and because of whom", .run = open_waits },
+	{ "anew", "z", NEEDS_SAMPLING, "begin the profile anew", .run = begin_anew },
 	{ "restart", "r", NEEDS_SAMPLING, "restart sampling that has stopped", .run = restart },
 	{ NULL, "J", NEEDS_SIGNALS, "ask a JVM for its map, after confirmation", .run = jvm_request_ask },
 	{ .run = NULL },

@@ -111,44 +111,46 @@ static void open_profile(struct view *view, const char *sampled)
 	struct screen *screen = view->screen;
 
 	view->cursor.is_pinned = true;
-	if (sampling_control_select(&screen->sampling, &screen->selected_task,
-	                            source_link_can(&screen->link, SOURCE_CAN_SAMPLE) ? sampled : NULL))
+	if (sampling_control_select(&screen->sampling, &screen->selected_task, sampled))
 		view_stack_reopen_tab(&screen->views, &profile_view);
-}
-
-static void profile_share(struct view *view, enum share share)
-{
-	open_profile(view, share_types[share].name);
 }
 
 static void profile_bottleneck(struct view *view, int key)
 {
 	const struct table_column *column = view->selected.column;
-	const struct plan *plan = view->screen->editor.plan;
 	struct breakdown breakdown = { 0 };
 
 	if (column && view->selected.line)
 		breakdown = task_columns_breakdown(column, view->selected.line);
 	if (breakdown_is_known(&breakdown))
-		profile_share(view, breakdown_bottleneck(&breakdown));
-	else if (breakdown_applies(&plan->metrics, plan->events))
+		open_profile(view, share_types[breakdown_bottleneck(&breakdown)].name);
+	else if (plan_editor_require_topdown(&view->screen->editor))
 		messages_say(&view->screen->messages,
 		             "no top-down shares are known here; select a row that is running");
-	else
-		messages_say(&view->screen->messages, "that takes the top-down shares; choose the set topdown with s");
 }
 
 void task_view_profile(struct view *view, int key)
 {
 	const struct table_column *column = view->selected.column;
 
-	if (column && column->metric && metric_share(column->metric) != SHARE_NONE)
-		profile_share(view, metric_share(column->metric));
-	else if (column && column->spec->drawing == DRAW_BREAKDOWN &&
-	         source_link_can(&view->screen->link, SOURCE_CAN_SAMPLE))
+	if (column && column->spec->drawing == DRAW_BREAKDOWN &&
+	    source_link_can(&view->screen->link, SOURCE_CAN_SAMPLE))
 		profile_bottleneck(view, key);
 	else
-		open_profile(view, column && column->event ? event_to_sample(column->event) : NULL);
+		open_profile(view, task_view_profiled_event(view));
+}
+
+const char *task_view_profiled_event(const struct view *view)
+{
+	const struct table_column *column = view->selected.column;
+
+	if (!column || !source_link_can(&view->screen->link, SOURCE_CAN_SAMPLE))
+		return NULL;
+	if (column->metric && metric_share(column->metric) != SHARE_NONE)
+		return share_types[metric_share(column->metric)].name;
+	if (column->spec->drawing == DRAW_BREAKDOWN)
+		return "bottleneck";
+	return column->event ? event_to_sample(column->event) : NULL;
 }
 
 static void open_sets(struct view *view, int key)
@@ -276,7 +278,8 @@ static void ask_signal(struct view *view, int key)
 
 static const struct action actions[] = {
 	{ "waits", "w", NEEDS_NOTHING, "what the selection waits for, and because of whom", .run = waits_open },
-	{ "profile", "p", NEEDS_NOTHING, "profile the selection, on the column's event", .run = task_view_profile },
+	{ "profile", "p", NEEDS_NOTHING, "profile the selection, on the column's event", .run = task_view_profile,
+	  .object = task_view_profiled_event },
 	{ "bottleneck", "B", NEEDS_SAMPLING, "profile on the event of the top-down bottleneck",
 	  .run = profile_bottleneck },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",

@@ -27,3 +27,5 @@ void task_view_describe_row(const struct task_view *opened, struct heading *head
 void task_view_select(struct view *view, const struct task_line *line, const struct table_column *column);
 /* The action that shows the profile of the selected task. */
 void task_view_profile(struct view *view, int key);
+/* What that action samples for the selected column; NULL for the usual event, which measures CPU time. */
+const char *task_view_profiled_event(const struct view *view);

@@ -36,10 +36,14 @@ static void open_view(struct view *view)
 	state_of(view)->rows.kind = view->screen->calls.asked.slice_period ? CALL_ROWS_LATEST : CALL_ROWS_SLOWEST;
 }
 
-static void describe_tab(const struct screen *screen, char *title, size_t size)
+static bool is_on(const struct screen *screen)
 {
-	if (screen->calls.is_on && source_link_can(&screen->link, SOURCE_CAN_PROBE))
-		text_append(title, size, " (on)");
+	return screen->calls.is_on && source_link_can(&screen->link, SOURCE_CAN_PROBE);
+}
+
+static void turn_off(struct screen *screen)
+{
+	call_control_stop(&screen->calls);
 }
 
 static void describe(const struct view *view, struct heading *heading)
@@ -50,6 +54,8 @@ static void describe(const struct view *view, struct heading *heading)
 	*heading->note = *heading->limits = '\0';
 	heading->threads = 0;
 	view_add_task_step(heading, &call_control_request(calls)->focus);
+	if (calls->shown && !calls->shown->is_running)
+		view_tell_if_over(view, heading, "this measuring of calls", calls->shown->end_ns);
 	if (calls->shown && !calls->is_on && !*calls->refusal.message)
 		stpcpy(heading->stopped, "the probes are gone; z begins anew");
 }
@@ -256,7 +262,7 @@ static void begin_anew(struct view *view, int key)
 
 static void remove_probes(struct view *view, int key)
 {
-	call_control_stop(&view->screen->calls);
+	turn_off(view->screen);
 }
 
 static void open_selected(struct view *view, int key)
@@ -389,8 +395,10 @@ const struct view_type calls_view = {
 	.shows_measurements = true,
 	.keys = { &keys },
 	.key_bar = "Enter, a, p, b, Esc, t, P, z, x",
-	.describe_tab = describe_tab,
+	.is_on = is_on,
+	.turn_off = turn_off,
 	.open = open_view,
+	.take_update = call_start_offer_near_name,
 	.sync = end_orphaned_profile,
 	.describe = describe,
 	.prepare = prepare,

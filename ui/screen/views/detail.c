@@ -392,7 +392,7 @@ static void draw(struct view *view)
 	if (line.row != state->line.row)
 		strcpy(explanation, "of the whole process: ");
 	task_rows_explain_cell(&line, view->selected.column, explanation, sizeof explanation);
-	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
+	canvas_explain(&screen->canvas, explanation);
 }
 
 static void move_selection(struct view *view, enum motion motion)
@@ -410,7 +410,8 @@ static bool click(struct view *view, int y, int x)
 }
 
 static const struct action actions[] = {
-	{ "functions", "Enter", NEEDS_NOTHING, "open the row's whole profile", .run = task_view_profile },
+	{ "functions", "Enter", NEEDS_NOTHING, "open the row's whole profile", .run = task_view_profile,
+	  .object = task_view_profiled_event },
 	{ .run = NULL },
 };
 

@@ -32,11 +32,15 @@ static void free_rows(struct view *view)
 	state_of(view)->diff = NULL;
 }
 
-static void describe_tab(const struct screen *screen, char *title, size_t size)
+static bool is_on(const struct screen *screen)
 {
-	if (screen->sampling.asked.purpose != SAMPLING_OFF && !screen->sampling.asked.sampling.of_syscalls &&
-	    source_link_can(&screen->link, SOURCE_CAN_SAMPLE))
-		text_append(title, size, " (on)");
+	return screen->sampling.asked.purpose != SAMPLING_OFF && !screen->sampling.asked.sampling.of_syscalls &&
+	       source_link_can(&screen->link, SOURCE_CAN_SAMPLE);
+}
+
+static void turn_off(struct screen *screen)
+{
+	sampling_control_stop(&screen->sampling);
 }
 
 /* A refused request that leaves nothing sampled sends the user back to the tasks. */
@@ -136,10 +140,13 @@ static const char *why_empty(const struct profile_state *state, const struct scr
 		return "No such call has ended so far.";
 	if (profile->sampling.wall && profile->status.is_running)
 		return "The first figures come at the end of the interval.";
-	if (profile->sampling.event.is_clock && !screen->link.has_ended &&
-	    source_link_can(&screen->link, SOURCE_CAN_SAMPLE))
-		return "No samples yet: it has hardly run. o shows where it waits.";
-	return profile->status.is_running ? "No samples yet." : "No sample was taken.";
+	if (!profile->status.is_running || screen->link.has_ended || timeline_is_past(&screen->timeline))
+		return profile->status.is_running ? "No samples yet." : "No sample was taken.";
+	if (!sampling_measures_time(&profile->sampling) && !sampling_has_waits(&profile->sampling))
+		return "No samples of this event yet. For CPU time, press e and choose cpu-clock.";
+	return screen->setup->target->kind == TARGET_CPUS || profile->sampling.off_cpu
+	               ? "No samples yet."
+	               : "No samples yet: it has hardly run. w shows what it waits for.";
 }
 
 static void draw(struct view *view)
@@ -334,14 +341,9 @@ static void next_buffer_policy(struct view *view, int key)
 		profile_page_resample(view, sampling, true);
 }
 
-static void begin_anew(struct view *view, int key)
-{
-	profile_page_resample(view, view->screen->sampling.asked.sampling, true);
-}
-
 static void end_sampling(struct view *view, int key)
 {
-	sampling_control_stop(&view->screen->sampling);
+	turn_off(view->screen);
 }
 
 static const struct action actions[] = {
@@ -354,10 +356,10 @@ static const struct action actions[] = {
 	{ "inlined", "I", NEEDS_NOTHING, "count samples for inlined functions", .run = profile_page_toggle_inlined },
 	{ "event", "e", NEEDS_SAMPLING, "sample another event, from the catalog", .run = events_open },
 	{ "rate", "F P", NEEDS_SAMPLING, "change the frequency, or the period", .run = ask_rate },
-	{ "waits", "o", NEEDS_SAMPLING, "all wall time, then blocked time, then CPU time", .run = next_kind_of_time },
+	{ "wall time", "o", NEEDS_SAMPLING, "all wall time, then blocked time, then CPU time",
+	  .run = next_kind_of_time },
 	{ "data", "D", NEEDS_SAMPLING, "which data is touched, or back", .run = toggle_data },
 	{ "buffers", "B", NEEDS_SAMPLING, "drain, restart or stop full buffers", .run = next_buffer_policy },
-	{ "anew", "z", NEEDS_SAMPLING, "begin the profile anew", .run = begin_anew },
 	{ "end", "x", NEEDS_SAMPLING, "end sampling, and keep the figures", .run = end_sampling },
 	{ .run = NULL },
 };
@@ -377,8 +379,9 @@ const struct view_type profile_view = {
 	.size = sizeof(struct profile_state),
 	.shows_measurements = true,
 	.keys = { &profile_keys, &keys },
-	.key_bar = "Enter, a, f, t, b, Esc, e, o, /, [ ], m, r, F P, u, D, < >, v",
-	.describe_tab = describe_tab,
+	.key_bar = "Enter, a, f, t, b, Esc, w, e, o, /, [ ], m, z, F P, u, D, < >, v",
+	.is_on = is_on,
+	.turn_off = turn_off,
 	.open = profile_page_open,
 	.close = free_rows,
 	.take_update = take_update,

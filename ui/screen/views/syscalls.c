@@ -47,6 +47,8 @@ static void describe(const struct view *view, struct heading *heading)
 	                                    : &sampling_control_settings(sampling)->focus);
 	if (*view->filter)
 		text_append(heading->path, HEADING_SIZE, "  filter: %s", view->filter);
+	if (profile && !profile->status.is_running)
+		view_tell_if_over(view, heading, "this count", profile->status.end_ns);
 	if (profile && profile->status.places && !profile->status.places_left)
 		stpcpy(heading->stopped, "what was measured has exited; the totals are final");
 }

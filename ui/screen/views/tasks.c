@@ -159,7 +159,11 @@ static void draw(struct view *view)
 	if (view->selected.line)
 		task_rows_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
 		                  sizeof explanation);
-	canvas_put_cut(&screen->canvas, LINES - 2, 1, COLS, A_NORMAL, explanation);
+	/* A long command line covers no rows unless the user has asked for it. */
+	if (*table->chosen_column)
+		canvas_explain(&screen->canvas, explanation);
+	else
+		canvas_put_cut(&screen->canvas, LINES - 2, 1, COLS, A_NORMAL, explanation);
 }
 
 static void move_selection(struct view *view, enum motion motion)
@@ -174,8 +178,10 @@ static bool click(struct view *view, int y, int x)
 
 static bool show_all_users(struct view *view)
 {
+	bool was_filtered = view->screen->display.table.groups.filters_by_uid;
+
 	view->screen->display.table.groups.filters_by_uid = false;
-	return true;
+	return was_filtered;
 }
 
 static void open_group(struct screen *screen, const struct task_line *line, const struct task_settings *settings)

@@ -42,10 +42,14 @@ static bool has_tasks(const struct screen *screen)
 	return screen->setup->target->kind != TARGET_CPUS;
 }
 
-static void describe_tab(const struct screen *screen, char *title, size_t size)
+static bool is_on(const struct screen *screen)
 {
-	if (screen->waits.asked.id && !screen->link.has_ended)
-		text_append(title, size, " (on)");
+	return screen->waits.asked.id && !screen->link.has_ended;
+}
+
+static void turn_off(struct screen *screen)
+{
+	wait_control_stop(&screen->waits);
 }
 
 static void open_view(struct view *view)
@@ -209,7 +213,7 @@ static void begin_anew(struct view *view, int key)
 
 static void end_reading(struct view *view, int key)
 {
-	wait_control_stop(&view->screen->waits);
+	turn_off(view->screen);
 }
 
 static const struct action actions[] = {
@@ -241,7 +245,8 @@ const struct view_type waits_view = {
 	.keys = { &keys, &wait_keys },
 	.key_bar = "Enter, c, f, i, Esc, p, a, m, /, [ ], H, z, x",
 	.is_available = has_tasks,
-	.describe_tab = describe_tab,
+	.is_on = is_on,
+	.turn_off = turn_off,
 	.open = open_view,
 	.close = wait_page_close,
 	.describe = describe,

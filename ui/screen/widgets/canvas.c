@@ -139,13 +139,23 @@ void canvas_wrap(const char *text, int width, int indent, struct vector *lines)
 	}
 }
 
+void canvas_overlay(const struct canvas *canvas, struct area area, attr_t style, const struct vector *lines)
+{
+	for (int i = 0; i < area.height && (size_t)i < lines->count; i++) {
+		canvas_fill(area.top + i, A_NORMAL);
+		int x = canvas_put(canvas, area.top + i, 1, style, lines->items[i]);
+
+		if (i + 1 == area.height && (size_t)area.height < lines->count)
+			canvas_put(canvas, area.top + i, x, style, canvas->unicode ? "…" : "+");
+	}
+}
+
 void canvas_paragraph(const struct canvas *canvas, struct area area, const char *text)
 {
 	struct vector lines = { 0 };
 
 	canvas_wrap(text, COLS - 2, 0, &lines);
-	for (int i = 0; i < area.height && (size_t)i < lines.count; i++)
-		canvas_put(canvas, area.top + i, 1, A_NORMAL, lines.items[i]);
+	canvas_overlay(canvas, area, A_NORMAL, &lines);
 	vector_free_items(&lines);
 }
 
@@ -156,16 +166,14 @@ static void draw_above_key_bar(const struct canvas *canvas, attr_t style, const 
 	canvas_wrap(text, COLS - 2, indent, &lines);
 	int count = (int)lines.count < most_lines ? (int)lines.count : most_lines;
 
-	for (int i = 0; i < count; i++) {
-		canvas_fill(LINES - 1 - count + i, A_NORMAL);
-		canvas_put(canvas, LINES - 1 - count + i, 1, style, lines.items[i]);
-	}
+	canvas_overlay(canvas, (struct area){ LINES - 1 - count, count }, style, &lines);
 	vector_free_items(&lines);
 }
 
 void canvas_explain(const struct canvas *canvas, const char *text)
 {
-	draw_above_key_bar(canvas, A_NORMAL, text, 2, EXPLANATION_LINES);
+	if (!canvas->has_message)
+		draw_above_key_bar(canvas, A_NORMAL, text, 2, EXPLANATION_LINES);
 }
 
 void canvas_alert(const struct canvas *canvas, const char *text)

@@ -16,6 +16,7 @@ enum {
 
 struct canvas {
 	bool unicode; /* Otherwise the terminal gets only ASCII. */
+	bool has_message; /* A message is shown where the explanation would be. */
 	/* Colours, which are A_NORMAL on a terminal without any. Never let one alone carry a meaning. */
 	attr_t running, waiting, accent, warning;
 	attr_t titles; /* For a table's titles. They are underlined unless that has to mark the selected one. */
@@ -48,6 +49,8 @@ void canvas_select_chart(const struct canvas *canvas, int y, int x, int width);
 
 /* Adds to `lines` copies of the pieces of `text`, broken at spaces to fit `width`. Later pieces are indented. */
 void canvas_wrap(const char *text, int width, int indent, struct vector *lines);
+/* Draws these lines over whatever the area has. If it lacks room for them all, the last one ends in a mark. */
+void canvas_overlay(const struct canvas *canvas, struct area area, attr_t style, const struct vector *lines);
 /* Draws wrapped text, as far as the area has room. */
 void canvas_paragraph(const struct canvas *canvas, struct area area, const char *text);
 /*

@@ -32,7 +32,7 @@ static const char *text_of(const struct status_line *line, size_t position)
 	return position ? text : text + strspn(text, " ");
 }
 
-void status_line_draw(struct status_line *line, const struct canvas *canvas, int y, int x, int end)
+int status_line_draw(struct status_line *line, const struct canvas *canvas, int y, int x, int end)
 {
 	int widths[HIGHEST_DROP_ORDER + 1] = { 0 };
 	int kept_order = HIGHEST_DROP_ORDER;
@@ -62,4 +62,5 @@ void status_line_draw(struct status_line *line, const struct canvas *canvas, int
 	}
 	line->count = 0;
 	line->adds_right = false;
+	return x;
 }

@@ -24,5 +24,8 @@ struct status_line {
 
 void status_line_add(struct status_line *line, int drop_order, attr_t style, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
-/* Draws between the columns `x` and `end`, without the spaces before the first piece, and empties the line. */
-void status_line_draw(struct status_line *line, const struct canvas *canvas, int y, int x, int end);
+/*
+ * Draws between the columns `x` and `end`, without the spaces before the first piece, and empties the line. Returns the
+ * column after what it drew.
+ */
+int status_line_draw(struct status_line *line, const struct canvas *canvas, int y, int x, int end);

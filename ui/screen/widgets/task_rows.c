@@ -227,7 +227,9 @@ void task_rows_build(struct task_rows *table, const struct canvas *canvas, const
 	table->list.followed = cursor->is_pinned && cursor->has_key ? cursor->key : 0;
 	task_list_build(&table->list, table->snapshot, &table->settings);
 	cursor_follow(cursor, table->list.lines.count, serial_at, table->list.lines.items);
-	cursor_scroll(cursor, table->list.lines.count, rows_area(table).height);
+	/* The explanation of a chosen column may cover the last rows, so the selection keeps clear of them. */
+	cursor_scroll(cursor, table->list.lines.count,
+	              rows_area(table).height - (*table->chosen_column ? EXPLANATION_LINES - 1 : 0));
 	table->name_offset = 0; /* The name column keeps its width while the names scroll. */
 	table_widget_measure(widget, TABLE_ROWS(&table->summary, table->summary.row != NULL), 0, 1);
 	table_widget_measure(widget, rows_of(table), cursor->top, rows_area(table).height);

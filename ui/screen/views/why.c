@@ -189,6 +189,7 @@ static void prepare(struct view *view)
 	size_t last_top = cursor_last_top(state->lines.count, screen->body.height);
 
 	state->top = state->top < last_top ? state->top : last_top;
+	view->has_more_below = state->top + (size_t)screen->body.height < state->lines.count;
 	screen->selected_task = selected(view) ? task_of(view, selected(view)) : (struct task){ 0 };
 }
 
@@ -206,8 +207,6 @@ static void draw(struct view *view)
 		canvas_fill(y, style & A_REVERSE);
 		canvas_put_cut(&screen->canvas, y, 1, COLS, style, line->text);
 	}
-	if (end < state->lines.count)
-		canvas_put(&screen->canvas, LINES - 2, 1, A_DIM, "PgDn shows the rest");
 }
 
 /* Up and Down go from finding to finding, and scroll where there is no other. */
@@ -273,10 +272,10 @@ static void profile_bottleneck(struct view *view, int key)
 {
 	enum share share = selected(view) ? breakdown_bottleneck(&selected(view)->breakdown) : SHARE_NONE;
 
-	if (share == SHARE_NONE)
-		messages_say(&view->screen->messages, "that takes a CPU-bound finding, and the set topdown");
-	else
+	if (share != SHARE_NONE)
 		open_profile_of(view, share_types[share].name);
+	else if (plan_editor_require_topdown(&view->screen->editor))
+		messages_say(&view->screen->messages, "only a CPU-bound finding has a bottleneck; select one");
 }
 
 static void open_evidence(struct view *view, int key)

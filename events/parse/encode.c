@@ -360,6 +360,8 @@ bool encode_any_event(struct vendor_names *vendor, const char *name, enum encode
 
 	if (result == ENCODE_DONE) {
 		is_listed = encoding->is_of_libpfm && vendor_encode_correct(vendor, base, encoding);
+		if (encoding->is_of_libpfm && !is_listed)
+			vendor_encode_doubt_libpfm(vendor, base, purpose, encoding);
 	} else if ((result == ENCODE_UNKNOWN || encoding->is_misspelt || encoding->is_of_libpfm) &&
 	           !has_common_system(base)) {
 		enum encode_result listed = vendor_encode(vendor, base, purpose, encoding, err);
@@ -390,7 +392,7 @@ void encode_describe(struct vendor_names *vendor, const char *name, char *text, 
 	struct error err;
 	uint64_t value = 0;
 
-	if (!encode_any_event(vendor, name, ENCODE_FOR_COUNTING, &encoding, &err)) {
+	if (!encode_any_event(vendor, name, ENCODE_FOR_DISPLAY, &encoding, &err)) {
 		if (libpfm_register_value(name, &value))
 			snprintf(text, size, "register value 0x%" PRIx64, value);
 		else

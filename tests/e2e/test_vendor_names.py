@@ -163,6 +163,25 @@ class PerfNames(MadeUpMachine):
         self.install_perf(f"echo '{listing}\n  de_no_dispatch_per_slot.smt_contention\n    cpu/event=0xa0/'")
         self.assertEqual({"ic_fw32": ([(1, 0x80, 0)], "", "")}, self.encode("ic_fw32"))
 
+    def test_where_libpfm_differs_it_is_said_with_both_codes(self):
+        if platform.machine() != "x86_64":
+            self.skipTest(EXPECTED_SKIP + "libpfm4 has the x86 tables only on x86")
+        self.make_machine(core_type=4)
+        self.env["LIBPFM_FORCE_PMU"] = "icx"
+        self.install_perf("echo '  mem_load_retired.l1_hit\n    cpu/event=0xd1,umask=1/\n"
+                          "  mem_load_retired.l2_hit\n    cpu/event=0xd1,umask=3/'")
+        self.encode("cycles", "L1-dcache-loads", "PAPI_TOT_INS", "r1d1", "cpu/event=0xd1/")
+        self.assertEqual(0, self.times_asked())
+        agreed, chosen, *disputed = self.encode("mem_load_retired.l1_hit", "perf-list::mem_load_retired.l2_hit",
+                                                "mem_load_retired.l2_hit:u",
+                                                "icx::MEM_LOAD_RETIRED:L2_HIT:c=2:i").values()
+        self.assertEqual((([(4, 0x1d1, 0)], "", ""), ([(4, 0x3d1, 0)], "", ""), 1),
+                         (agreed, chosen, self.times_asked()))
+        for code, (codes, _, doubt) in zip((0x2d1, 0x28002d1), disputed, strict=True):
+            self.assertEqual([(4, code, 0)], codes)
+            self.assertRegex(doubt, "is 0x2d1 in libpfm4 and 0x3d1 in perf, and is counted as the former; "
+                                    "write perf-list::mem_load_retired.l2_hit for the other")
+
     def test_a_missing_or_failing_perf_is_named_as_the_cause(self):
         self.make_machine()
         self.assertUnknown("ex_ret_instr", r"libpfm4 has no table for this CPU \(GenuineIntel-6-6A-6\), and perf is "

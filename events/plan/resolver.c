@@ -136,8 +136,17 @@ static int skip_trial(struct event_part *part, const void *context)
 	return 0;
 }
 
-static bool explain_refusal(const struct encoding *encoding, const struct event *event, int refusal, struct error *why)
+static bool is_of_stalls(struct event_code code)
 {
+	return code.type == PERF_TYPE_HARDWARE && (code.config == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND ||
+	                                           code.config == PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
+}
+
+static bool explain_refusal(const struct resolver *resolver, const struct encoding *encoding, const struct event *event,
+                            int refusal, struct error *why)
+{
+	if (refusal == ENOENT && is_of_stalls(event->code) && topdown_plan_knows_cpu(resolver))
+		return error_set(why, "this CPU has no such counter; -S topdown shows its stalls as shares of slots");
 	if (refusal == ENXIO && encoding->pmu)
 		return error_set(why, "its PMU, %s, counts on none of the CPUs that -C names; use -C all",
 		                 encoding->pmu->name);
@@ -165,7 +174,7 @@ static bool try_boxes(struct resolver *resolver, const struct encoding *encoding
 	if (event->box_count > 1)
 		text_append(event->description, sizeof event->description, ", added up over %u boxes",
 		            event->box_count);
-	return !refusal || explain_refusal(encoding, event, refusal, why);
+	return !refusal || explain_refusal(resolver, encoding, event, refusal, why);
 }
 
 static bool is_kernel_only(const struct event *event)
@@ -210,7 +219,7 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 	if (narrow && ((encoding->scope_was_given && refusal != ENOENT) || is_indivisible))
 		return diagnosis_no_kernel_mode(why);
 	if (refusal)
-		return explain_refusal(encoding, event, refusal, why);
+		return explain_refusal(resolver, encoding, event, refusal, why);
 	if (generic && generic->always_advances && !perf_sees_work(event->parts[0].code))
 		return diagnosis_stopped_counter(why);
 	resolver->tracepoints_open |= is_tracepoint;

@@ -23,6 +23,11 @@ static bool choose_method(const struct resolver *resolver, struct method *method
 	return true;
 }
 
+bool topdown_plan_knows_cpu(const struct resolver *resolver)
+{
+	return choose_method(resolver, &(struct method){ 0 }, &(struct error){ 0 });
+}
+
 static bool copy_recorded(const struct recorded_events *recorded, struct set *set, struct error *why)
 {
 	VECTOR_EACH (const struct metric_definition, definition, recorded->definitions) {

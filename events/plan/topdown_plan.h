@@ -10,6 +10,8 @@
  */
 bool topdown_plan_make_set(const struct resolver *resolver, struct set *set, struct error *why);
 
+bool topdown_plan_knows_cpu(const struct resolver *resolver);
+
 /* An event of top-down analysis, as each type of core that has it encodes it. */
 struct topdown_encodings {
 	struct encoding items[EVENT_PART_LIMIT];

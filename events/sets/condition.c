@@ -4,10 +4,20 @@
 #include <string.h>
 
 #include "events/parse/pmu_terms.h"
+#include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/os/cpu_model.h"
 
 #define OR " or "
+
+/* inih cuts a heading at 49 characters, so long lists get names. A width is that of the P-cores. */
+static const struct {
+	const char *name, *condition;
+} families[] = {
+	{ "six_wide_hybrid", "alderlake_hybrid or meteorlake_hybrid" },
+	{ "skymont_hybrid", "lunarlake_hybrid or arrowlake_hybrid or arrowlake_h_hybrid" },
+	{ "eight_wide_hybrid", "skymont_hybrid or pantherlake_hybrid" },
+};
 
 /* 1 for the first Zen, and so on; 0 for another CPU. Families 0x17 and 0x19 each hold two generations. */
 static unsigned zen_generation(struct cpu_model cpu)
@@ -39,6 +49,8 @@ bool condition_holds(const char *condition, const struct vector *pmus)
 	char *word = text_trimmed(condition, rest ? (size_t)(rest - condition) : strlen(condition));
 	bool holds = strcmp(word, "amd") == 0 && cpu_model_identify().vendor == VENDOR_AMD;
 
+	for (size_t i = 0; i < COUNT_OF(families); i++)
+		holds = holds || (strcmp(word, families[i].name) == 0 && condition_holds(families[i].condition, pmus));
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		holds = holds || (pmu->kind == PMU_CORE && describes(word, pmu));
 	free(word);

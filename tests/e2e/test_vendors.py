@@ -141,6 +141,19 @@ class MadeUpPmus(Opens, Case):
                     self.assertRegex(formulas[metric], rf"\br{value & ~ENABLING_BITS:x}\b")
                 self.assertNotIn("backend_stall_pct", formulas)
 
+    def test_e_cores_and_the_later_hybrids_have_the_stall_codes_of_intel_s_lists(self):
+        self.write_pmus(pmu("cpu", 4, {**CORE_FORMAT, "caps/pmu_name": ""}))
+        p_cores = {"frontend_stall_pct": "cpu_core/r800019c/", "load_stall_pct": "cpu_core/r50021a6/"}
+        both = {**p_cores, "e_load_stall_pct": "cpu_atom/rff05/"}
+        e_cores = {"frontend_stall_pct": "stalled-cycles-frontend", "load_stall_pct": "rff05"}
+        for name, events in {"gracemont": e_cores, "crestmont": e_cores, "lunarlake_hybrid": both,
+                             "arrowlake_hybrid": both, "pantherlake_hybrid": p_cores,
+                             "arrowlake_h_hybrid": {**both, "lp_load_stall_pct": "cpu_lowpower/rff05/"}}.items():
+            (self.folder / "pmus/cpu/caps/pmu_name").write_text(name)
+            with self.subTest(name):
+                self.assertEqual(events, {metric: formula.split()[2].strip("{}")
+                                          for metric, formula in self.formulas("stalls").items()})
+
     def test_on_neoverse_branches_are_the_retired_ones(self):
         self.write_pmus(pmu("armv8_pmuv3_0", 1000, {"cpus": "0", "format/event": "config:0-15",
                                                     "events/br_retired": "event=0x0021",

@@ -250,6 +250,14 @@ bool formula_replace(const char *text,
 	return true;
 }
 
+bool formula_uses_interval(const struct formula *formula)
+{
+	for (size_t i = 0; i < formula->step_count; i++)
+		if (formula->steps[i].kind == STEP_INTERVAL)
+			return true;
+	return false;
+}
+
 static double operate(char kind, double a, double b)
 {
 	switch (kind) {

@@ -37,5 +37,6 @@ bool formula_replace(const char *text,
                      bool (*replace)(const void *context, const char *name, char replacement[FORMULA_SIZE],
                                      struct error *err),
                      const void *context, char result[FORMULA_SIZE], struct error *err);
+bool formula_uses_interval(const struct formula *formula);
 /* The result is unknown if an operand is, or on division by zero. It is an estimate if an operand is. */
 struct count formula_evaluate(const struct formula *formula, const struct count *operands, struct count seconds);

@@ -35,27 +35,65 @@ static bool make_countable(struct event *event, struct call_request *request)
 	return event->via_perf;
 }
 
+/* The hardware events that have joined the probes' group so far, for each type of core. */
+struct hardware_members {
+	struct event core_types; /* On a hybrid CPU, an event that every core has: its parts are the types. */
+	struct perf_event_attr attributes[EVENT_PART_LIMIT][EVENT_LIMIT];
+	size_t counts[EVENT_PART_LIMIT];
+};
+
 static bool is_on_hybrid_cpu(const struct event *event)
 {
-	return event->part_count > 1 || event->misses_some_cores || event->other_cores;
+	return event->parts[0].core || event->misses_some_cores;
 }
 
-/*
- * Adds a hardware event to the probes' group, if the PMU can always count it there. That rules out a hybrid CPU, where
- * a group is off while the thread runs on another type of core, and the probes would be off with it.
- */
-static bool joins_group(const struct event *event, struct perf_event_attr *members, size_t *count)
+/* Instructions have a fixed counter on Intel, which the NMI watchdog leaves free. */
+static bool find_core_types(struct resolver *resolver, struct event *core_types)
 {
-	if (!event->uses_core_counter)
-		return true;
-	if (is_on_hybrid_cpu(event) || slots_must_lead(event->parts[0].code))
-		return false;
-	members[*count] = perf_attributes(event->parts[0].code, event->scope);
-	members[*count].pinned = 0;
-	bool fits = perf_group_fits(members, *count + 1);
+	return core_types->part_count ||
+	       resolver_resolve(resolver, "instructions:u", RESOLVE_TRIAL, core_types, &(struct error){ 0 });
+}
 
-	*count += fits;
-	return fits;
+/* Why the probes cannot count this event of a hybrid CPU on each type of core; or NULL. */
+static const char *check_core_types(struct resolver *resolver, const struct call_request *request,
+                                    const struct event *event, struct event *core_types)
+{
+	if (request->slice_period)
+		return "on a CPU with several types of core, a slice would end on only one of them; count hardware "
+		       "events for calls or for whole threads instead";
+	if (!event->parts[0].core)
+		return "the name does not say which type of core counts it; name it as PMU/EVENT/ or by its raw code";
+	if (!find_core_types(resolver, core_types) || core_types->misses_some_cores)
+		return "some type of core cannot even count instructions, so the probes would be off there; count "
+		       "hardware events for whole threads instead";
+	return NULL;
+}
+
+/* Adds a hardware event to the probes' groups, if each PMU can always count it there. Otherwise returns why not. */
+static const char *join_groups(struct resolver *resolver, const struct call_request *request, const struct event *event,
+                               struct hardware_members *members)
+{
+	const char *refusal =
+		is_on_hybrid_cpu(event) ? check_core_types(resolver, request, event, &members->core_types) : NULL;
+	size_t types[EVENT_PART_LIMIT] = { 0 };
+
+	for (unsigned i = 0; !refusal && i < event->part_count; i++) {
+		const struct event_part *part = &event->parts[i];
+		size_t type = types[i] = part->core ? (size_t)__builtin_ctz(part->core) : 0;
+		struct perf_event_attr *attributes = members->attributes[type];
+
+		if (slots_must_lead(part->code))
+			return "the event slots must lead their group, which the probes rule out; pfmtop calls -S "
+			       "topdown uses other events";
+		attributes[members->counts[type]] = perf_attributes(part->code, event->scope);
+		attributes[members->counts[type]].pinned = 0;
+		if (!perf_group_fits(part->pmu, attributes, members->counts[type] + 1))
+			return "each needs a counter of its own, and there are too few; name fewer hardware events "
+			       "with -e";
+	}
+	for (unsigned i = 0; !refusal && i < event->part_count; i++)
+		members->counts[types[i]]++;
+	return refusal;
 }
 
 static bool has_no_counter(const struct event *event)
@@ -110,27 +148,36 @@ static bool add_slice_event(struct resolver *resolver, const char *every, struct
 	return true;
 }
 
-static const char *why_left_out(const struct event *event)
+/* Makes an event one that the probes can read. Otherwise returns why it cannot be. */
+static const char *admit(struct resolver *resolver, struct call_request *request, struct event *event,
+                         struct hardware_members *members)
 {
-	if (has_no_counter(event))
-		return "it is read from /proc, only once an interval; show it for whole threads instead";
-	if (!event->uses_core_counter)
-		return "that takes the kernel's mode; run as root or with CAP_PERFMON";
-	if (is_on_hybrid_cpu(event))
-		return "on a CPU with several types of core, the probes would be off on all types but one; count "
-		       "hardware events for whole threads instead";
-	if (slots_must_lead(event->parts[0].code))
-		return "the event slots must lead their group, which the probes rule out; pfmtop calls -S topdown uses "
-		       "other events";
-	return "each needs a counter of its own, and there are too few; name fewer hardware events with -e";
+	if (!make_countable(event, request))
+		return has_no_counter(event)
+		               ? "it is read from /proc, only once an interval; show it for whole threads instead"
+		               : "that takes the kernel's mode; run as root or with CAP_PERFMON";
+	return event->uses_core_counter ? join_groups(resolver, request, event, members) : NULL;
+}
+
+static void note_core_types(const struct resolver *resolver, const struct hardware_members *members,
+                            struct call_request *request)
+{
+	size_t joined = 0;
+
+	for (size_t type = 0; type < EVENT_PART_LIMIT; type++)
+		joined += members->counts[type];
+	request->core_type_count = joined ? members->core_types.part_count : 0;
+	memcpy(request->core_types, members->core_types.parts, sizeof request->core_types);
+	request->may_sample_kernel = resolver->kernel_mode;
+	/* A group's counter of switches may not yet have the switch at which it is read. */
+	request->counts_switch_records |= request->core_type_count > 0;
 }
 
 bool call_plan_resolve(struct resolver *resolver, const struct event_list *planned, const char *every,
                        struct call_request *request, struct vector *notices, struct error *err)
 {
 	struct event_list *list = request->events = event_list_create();
-	struct perf_event_attr members[EVENT_LIMIT];
-	size_t member_count = 0;
+	struct hardware_members members = { 0 };
 	struct vector left_out = { 0 };
 
 	/* A default event without a counter, such as rss, would only be an empty column. */
@@ -141,9 +188,9 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	if (every && !add_slice_event(resolver, every, request, err))
 		return error_prefix(err, "--every");
 	if (every) {
-		const struct event *slice_event = &list->events[event_list_find(list, request->slice_event_id)];
+		struct event *slice_event = &list->events[event_list_find(list, request->slice_event_id)];
 
-		if (!joins_group(slice_event, members, &member_count))
+		if (admit(resolver, request, slice_event, &members))
 			return error_set(err,
 			                 "--every: that event cannot keep a counter on every core; use task-clock");
 		if (slice_event->is_clock && !resolver->kernel_mode)
@@ -152,11 +199,14 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 			                         "longer; run as root or with CAP_PERFMON"));
 	}
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
-		event->via_perf = make_countable(event, request) &&
-		                  (event->id == request->slice_event_id || joins_group(event, members, &member_count));
-		if (!event->via_perf)
-			omissions_add(&left_out, event->name, why_left_out(event));
+		const char *refusal =
+			event->id == request->slice_event_id ? NULL : admit(resolver, request, event, &members);
+
+		event->via_perf = !refusal;
+		if (refusal)
+			omissions_add(&left_out, event->name, refusal);
 	}
+	note_core_types(resolver, &members, request);
 	if (!resolver->refusal)
 		omissions_explain_for_single(&left_out, call_request_noun(request), notices);
 	vector_free_items(&left_out);

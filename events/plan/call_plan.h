@@ -1,6 +1,6 @@
 /*
- * Chooses the events to count for single calls or slices. They must share one perf group with the probes, so of a
- * plan's events it keeps those that the group can count all the time. Main thread only.
+ * Chooses the events to count for single calls or slices. They must share a perf group with the probes, one for each
+ * type of core, so of a plan's events it keeps those that the groups can count all the time. Main thread only.
  */
 #pragma once
 

@@ -21,7 +21,7 @@ static bool fits_on(const char *pmu, struct event *const *members, size_t count)
 			attributes[place] = perf_attributes(part->code, members[i]->scope);
 		}
 	}
-	return used < 2 || perf_group_fits(attributes, used);
+	return used < 2 || perf_group_fits(pmu, attributes, used);
 }
 
 static bool belongs_to_joined_group(const struct event_list *list, const struct event *event, const unsigned *ids,

@@ -1,5 +1,7 @@
 #include "events/plan/metric.h"
 
+#include <math.h>
+
 #include "src/base/clock.h"
 #include "src/base/u64.h"
 
@@ -86,6 +88,18 @@ static struct count evaluate_by_ids(const struct metric *metric, const unsigned 
 struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
                               struct count seconds)
 {
+	float least_missed_ns = formula_uses_interval(&metric->formula) ? 0 : INFINITY;
+	float most_missed_ns = 0;
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		int position = event_list_find(events, metric->event_ids[i]);
+		float missed_ns = position < 0 ? 0 : counts[position].missed_ns;
+
+		least_missed_ns = fminf(least_missed_ns, missed_ns);
+		most_missed_ns = fmaxf(most_missed_ns, missed_ns);
+	}
+	if (least_missed_ns < most_missed_ns)
+		return count_unknown(VALUE_NOT_COUNTED, 0);
 	return evaluate_by_ids(metric, metric->event_ids, events, counts, seconds);
 }
 

@@ -26,7 +26,10 @@ struct metric {
  */
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period);
-/* The value for one call or slice. `counts` has an entry for each event of the list. */
+/*
+ * The value for one call or slice, or for their sums. `counts` has an entry for each event of the list. It is unknown
+ * unless all its operands lack the same calls.
+ */
 struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
                               struct count seconds);
 /* Likewise for a stretch of a thread's time, from the events that were counted at the same times. */

@@ -97,9 +97,10 @@ void omissions_explain(const struct vector *omissions, const struct resolver *re
 	}
 	if (*partial)
 		vector_push(notices,
-		            alloc_format("counting %s on only some types of core, so as lower bounds for a thread "
-		                         "that also runs on others; pin it to those cores with taskset",
-		                         partial));
+		            alloc_format("counting %s on only some types of core, so %s that also runs on others; "
+		                         "pin it to those cores with taskset",
+		                         partial,
+		                         resolver->counts_calls ? "not for a call" : "as lower bounds for a thread"));
 	if (*unproven)
 		vector_push(notices,
 		            alloc_format("not trusting a 0 of %s until it has counted once: it did not in a trial, "

@@ -14,7 +14,7 @@ static bool choose_method(const struct resolver *resolver, struct method *method
 
 	if (!method_choose(method, machine, why))
 		return false;
-	if (!resolver->counts_calls || method->is_hybrid)
+	if (!resolver->counts_calls)
 		return true;
 	/* PERF_METRICS needs slots to lead its group, and the probes' group has another leader. */
 	const struct core *core = method->cores[CORE_MAIN];

@@ -89,10 +89,14 @@ static const struct core golden_cove = { 6,
 	CODES(METRICS_CODES, LEVEL_2_CODES, [INPUT_DROPPED] = 0x10ad), p_core_sampled,
 	.without_metrics = &golden_cove_without_metrics };
 
+static const struct core lion_cove_without_metrics = { 8,
+	FORMULAS("$slots", "$retired", GENERAL_REST, "$frontend", "$backend"), CODES(GENERAL_CODES),
+	.sampled_codes = p_core_sampled };
+
 static const struct core lion_cove = { 8,
 	FORMULAS(METRICS_SLOTS, "$retired", "$bad", "$frontend", "$backend", LEVEL_2_FORMULAS,
 	         [SHARE_FETCH_LATENCY] = "$latency", [SHARE_MACHINE_CLEARS] = "$bad - $mispredicted"),
-	CODES(METRICS_CODES, LEVEL_2_CODES), .sampled_codes = p_core_sampled };
+	CODES(METRICS_CODES, LEVEL_2_CODES), p_core_sampled, .without_metrics = &lion_cove_without_metrics };
 
 /* Intel's E-cores. */
 

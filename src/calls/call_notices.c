@@ -34,6 +34,26 @@ void call_notices_unprobed_threads(struct call_notices *notices, const struct er
 	                       why->message);
 }
 
+void call_notices_no_hardware(struct call_notices *notices, size_t breakpoints)
+{
+	call_notices_post_once(notices, CALL_NOTICE_NO_HARDWARE,
+	                       "not counting hardware events for these calls: each type of core needs its own probes, "
+	                       "which makes %zu breakpoints, and the CPU has fewer free; use --probe uprobe as root",
+	                       breakpoints);
+}
+
+/* Whether calls lack an event that all types of core have, because their thread could not be followed to another. */
+static bool has_unfollowed_moves(const struct call_notices *notices, const struct call_request *request,
+                                 const struct call_total *total)
+{
+	if (request->may_sample_kernel || notices->posted >> CALL_NOTICE_NO_HARDWARE & 1)
+		return false;
+	for (size_t i = 0; i < request->events->count; i++)
+		if (total->missed_ns[i] && !request->events->events[i].missing_cores)
+			return true;
+	return false;
+}
+
 void call_notices_check_stats(struct call_notices *notices, const struct call_stats *stats)
 {
 	const struct call_request *request = &stats->request;
@@ -53,6 +73,11 @@ void call_notices_check_stats(struct call_notices *notices, const struct call_st
 			                       "many calls of %s have no return on their own stack, as with "
 			                       "exceptions, longjmp or coroutines; measure its caller to include them",
 			                       request->functions[i]);
+		if (has_unfollowed_moves(notices, request, &calls->all))
+			call_notices_post_once(notices, CALL_NOTICE_CHANGED_CORE_TYPE,
+			                       "calls that move to another type of core have no counts, since reading "
+			                       "those at the move takes the kernel's mode; run as root, or keep the "
+			                       "program on one type with taskset");
 		if (calls->has_nested)
 			call_notices_post_once(notices, CALL_NOTICE_NESTING,
 			                       "calls of %s nest, so the outer ones include the inner ones with their "

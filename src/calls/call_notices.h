@@ -19,6 +19,8 @@ enum call_notice {
 	CALL_NOTICE_NESTING,
 	CALL_NOTICE_ABANDONED,
 	CALL_NOTICE_NO_SLICE,
+	CALL_NOTICE_NO_HARDWARE,
+	CALL_NOTICE_CHANGED_CORE_TYPE,
 	/* These three are posted once for each function: add its index. */
 	CALL_NOTICE_STILL_LOOKING,
 	CALL_NOTICE_SAME_NAME = CALL_NOTICE_STILL_LOOKING + FUNCTION_LIMIT,
@@ -35,5 +37,7 @@ void call_notices_post_once(struct call_notices *notices, size_t kind, const cha
 /* Posts a notice even if it has been posted before, and takes over the message. */
 void call_notices_post(const struct call_notices *notices, char *message);
 void call_notices_unprobed_threads(struct call_notices *notices, const struct error *why);
-/* Posts the notices that these statistics call for: lost records, abandoned or nested calls, and no slice at all. */
+/* For a thread whose debug registers were too few to give each type of core its own probes. */
+void call_notices_no_hardware(struct call_notices *notices, size_t breakpoints);
+/* Posts the notices that these statistics call for, as of lost records or of abandoned or nested calls. */
 void call_notices_check_stats(struct call_notices *notices, const struct call_stats *stats);

@@ -112,6 +112,16 @@ static bool match_exit(struct call_pairing *pairing, enum pairing_rule rule, uin
 	return depth > 0;
 }
 
+static void take_amounts(struct call *call, const struct open_call *entry, const struct probe_hit *exit, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (probe_records_is_known(exit, i, entry->amounts[AMOUNT_CPU]))
+			call->amounts[i] = delta_u64(entry->amounts[i], exit->amounts[i]);
+		else
+			call->unknown_events |= calls_event_bit(i);
+	}
+}
+
 static void split_off_cpu(struct call *call, const struct off_cpu_totals *before, const struct off_cpu_totals *after)
 {
 	call->wait_ns = delta_u64(before->wait_ns, after->wait_ns);
@@ -142,8 +152,7 @@ void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *t
 		             .changed_thread = entry->thread != thread,
 		             .detail = (struct call_detail *)entry->evidence };
 
-	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(builder->request)); i++)
-		call.amounts[i] = delta_u64(entry->amounts[i], hit->amounts[i]);
+	take_amounts(&call, entry, hit, call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(builder->request));
 	/* A goroutine that waits leaves its thread running others, so the thread's time off the CPU says nothing. */
 	call.has_off_cpu = rule != PAIR_BY_MOVING_STACK && !call.changed_thread && !builder->request->slice_period;
 	if (call.has_off_cpu)

@@ -108,6 +108,10 @@ void call_stats_add_call(struct thread_call_stats *thread, const struct call *ca
 	thread->total.counts.changed_thread += call->changed_thread;
 	distribution_add(&thread->wall, call->amounts[AMOUNT_WALL]);
 	for (size_t i = 0; i < amounts; i++) {
+		if (i >= AMOUNT_FIRST_EVENT && call->unknown_events & calls_event_bit(i)) {
+			thread->total.missed_ns[i - AMOUNT_FIRST_EVENT] += call->amounts[AMOUNT_CPU];
+			continue;
+		}
 		thread->total.sums[i] += call->amounts[i];
 		distribution_add(&function->amounts[i], call->amounts[i]);
 	}

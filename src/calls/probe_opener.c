@@ -36,6 +36,12 @@ bool probe_opener_may_use_breakpoints(const struct probe_opener *opener)
 	return opener->request->method != PROBE_UPROBE && !opener->overhead->methods[PROBE_BREAKPOINT].error_number;
 }
 
+/* On a hybrid CPU, each type of core takes its own. */
+static size_t uprobes_for(const struct probe_opener *opener, const struct site_set *set)
+{
+	return set->count * max_u64(opener->request->core_type_count, 1);
+}
+
 /* Returns 0, also for a thread that has gone, or an errno. */
 static int open_with(struct probe_opener *opener, struct probed_thread *thread, enum probe_method method,
                      const struct probe_options *options)
@@ -74,7 +80,7 @@ static int open_with(struct probe_opener *opener, struct probed_thread *thread, 
 	stack_events_set_sampling(probe_group_stack_events(thread->probes), !thread->pace.is_sparing);
 	epoll_ctl(opener->epoll_fd, EPOLL_CTL_ADD, probe_group_fd(thread->probes), &interest);
 	opener->locked_memory->for_samples += probe_group_locked_bytes(thread->probes);
-	opener->open_uprobes += method == PROBE_UPROBE ? set->count : 0;
+	opener->open_uprobes += method == PROBE_UPROBE ? uprobes_for(opener, set) : 0;
 	thread->method = thread->process->method = method;
 	return 0;
 }
@@ -95,8 +101,20 @@ static bool may_use_uprobes(struct probe_opener *opener, const struct site_set *
 			why, "the kernel cannot put a uprobe on %s; use --probe breakpoint, with --until if need be",
 			FRAME_RECORD_IS_ON_TOP ? "its first instruction, which is one of AVX"
 					       : "a return or a jump that authenticates a pointer");
-	return opener->open_uprobes + set->count <= MAX_UPROBES ||
+	return opener->open_uprobes + uprobes_for(opener, set) <= MAX_UPROBES ||
 	       error_set(why, "at most %d uprobes are opened; measure fewer threads with -t", MAX_UPROBES);
+}
+
+/* Uprobes slow all threads, so they are not worth it for the hardware events of the default set. */
+static bool needs_uprobes_for_hardware(struct probe_opener *opener, const struct probed_thread *thread)
+{
+	const struct event_list *events = opener->request->events;
+	bool is_asked_for = false;
+
+	for (const struct event *event = events->events; event < events->events + events->count; event++)
+		is_asked_for |= event->via_perf && event->uses_core_counter && !event->is_default;
+	return is_asked_for && thread->probes && probe_group_lacks_hardware(thread->probes) &&
+	       may_use_uprobes(opener, &thread->process->sites, &(struct error){ 0 });
 }
 
 bool probe_opener_open(struct probe_opener *opener, struct probed_thread *thread, const struct probe_options *options,
@@ -110,7 +128,9 @@ bool probe_opener_open(struct probe_opener *opener, struct probed_thread *thread
 	                                                 request->slice_period ? PROBE_AUTO : PROBE_BREAKPOINT, options)
 	                                     : 0;
 
-	if (tries_breakpoints && error_number != ENOSPC)
+	if (tries_breakpoints && needs_uprobes_for_hardware(opener, thread))
+		probe_opener_close(opener, thread);
+	else if (tries_breakpoints && error_number != ENOSPC)
 		return !error_number || explain(opener, PROBE_BREAKPOINT, error_number, why);
 	if (!may_use_uprobes(opener, &process->sites, why))
 		return tries_breakpoints &&
@@ -128,7 +148,7 @@ void probe_opener_close(struct probe_opener *opener, struct probed_thread *threa
 {
 	epoll_ctl(opener->epoll_fd, EPOLL_CTL_DEL, probe_group_fd(thread->probes), NULL);
 	opener->locked_memory->for_samples -= probe_group_locked_bytes(thread->probes);
-	opener->open_uprobes -= thread->method == PROBE_UPROBE ? thread->process->sites.count : 0;
+	opener->open_uprobes -= thread->method == PROBE_UPROBE ? uprobes_for(opener, &thread->process->sites) : 0;
 	probe_group_close(thread->probes);
 	thread->probes = NULL;
 }

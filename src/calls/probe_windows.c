@@ -92,6 +92,9 @@ static bool open_thread(struct probe_windows *windows, struct probed_thread *thr
 		return false;
 	if (!thread->probes)
 		return true;
+	if (probe_group_lacks_hardware(thread->probes))
+		call_notices_no_hardware(windows->notices,
+		                         thread->process->sites.count * request_of(windows)->core_type_count);
 	if (request_of(windows)->slice_period)
 		probed_process_begin_first_slice(thread);
 	thread->may_be_in_turn = thread->is_busy || thread->hits;

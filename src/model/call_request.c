@@ -22,6 +22,29 @@ const struct event *call_request_slice_event(const struct call_request *request)
 	return &request->events->events[event_list_find(request->events, request->slice_event_id)];
 }
 
+const struct event_part *call_request_part(const struct event *event, unsigned core)
+{
+	if (!event->parts[0].core)
+		return event->parts;
+	for (unsigned i = 0; i < event->part_count; i++)
+		if (event->parts[i].core == core)
+			return &event->parts[i];
+	return NULL;
+}
+
+uint32_t call_request_lacked_events(const struct call_request *request, unsigned core)
+{
+	uint32_t lacked = 0;
+
+	for (size_t i = 0; i < request->events->count; i++) {
+		const struct event *event = &request->events->events[i];
+
+		if (event->via_perf && !call_request_part(event, core) && !(event->other_cores & core))
+			lacked |= UINT32_C(1) << i;
+	}
+	return lacked;
+}
+
 bool call_request_copy_name(char name[NAME_SIZE], const char *typed, struct error *err)
 {
 	char *trimmed = text_trimmed(typed, strlen(typed));

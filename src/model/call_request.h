@@ -45,6 +45,13 @@ struct call_request {
 	struct event_list *events;
 	/* Context switches are counted from PERF_RECORD_SWITCH, which needs no privilege. */
 	bool counts_switch_records;
+	/*
+	 * Only if hardware events are counted on a hybrid CPU: for each type of core, a counter that any such core has.
+	 * Not kept in recordings.
+	 */
+	struct event_part core_types[EVENT_PART_LIMIT];
+	size_t core_type_count;
+	bool may_sample_kernel; /* So the counters can be read as a thread leaves a type of core. */
 	bool lists_calls; /* Every single call of at least `slower_than_ns` is posted. */
 	uint64_t slower_than_ns;
 	bool wants_only_totals; /* Nothing is spent on the details of single calls. */
@@ -59,6 +66,10 @@ const char *call_request_noun(const struct call_request *request);
 bool call_request_has_details(const struct call_request *request);
 /* The event that ends a slice. Only for a request of slices. */
 const struct event *call_request_slice_event(const struct call_request *request);
+/* The counter of an event on the type of core with this bit, which is 0 for no type in particular. NULL if none. */
+const struct event_part *call_request_part(const struct event *event, unsigned core);
+/* A bit for each event, by its position, that is unknown while a thread runs on that type of core. */
+uint32_t call_request_lacked_events(const struct call_request *request, unsigned core);
 /* Copies a function's name as the user typed it. Fails with a usage error. */
 bool call_request_copy_name(char name[NAME_SIZE], const char *typed, struct error *err);
 /* Adds one function as typed, or several plain names between spaces or commas. Fails with a usage error. */

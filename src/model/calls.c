@@ -151,18 +151,25 @@ void calls_mark_counted_events(const struct call_request *request, const struct 
 			atomic_store(request->events->events[i].has_counted, true);
 }
 
+uint32_t calls_event_bit(size_t amount)
+{
+	return amount < AMOUNT_FIRST_EVENT ? 0 : UINT32_C(1) << (amount - AMOUNT_FIRST_EVENT);
+}
+
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount)
 {
 	const struct event *event =
 		amount >= AMOUNT_FIRST_EVENT ? &request->events->events[amount - AMOUNT_FIRST_EVENT] : NULL;
 
-	if ((amount != AMOUNT_WALL && call->changed_thread) ||
+	if ((amount != AMOUNT_WALL && call->changed_thread) || call->unknown_events & calls_event_bit(amount) ||
 	    (event && (!event->via_perf || (event->has_counted && !atomic_load(event->has_counted)))))
 		return count_unknown(VALUE_NOT_COUNTED, 0);
 	double scale = event ? event->scale : 0;
+	uint64_t missed_ns = event && call->missed_ns ? call->missed_ns[amount - AMOUNT_FIRST_EVENT] : 0;
 
 	return (struct count){ (double)call->amounts[amount] * (scale > 0 ? scale : 1),
-		               .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };
+		               missed_ns ? (float)delta_u64(missed_ns, call->amounts[AMOUNT_CPU]) : 0, (float)missed_ns,
+		               .state = call->is_partial || missed_ns ? VALUE_ESTIMATED : VALUE_EXACT };
 }
 
 struct count calls_off_cpu(const struct call *call, bool is_blocked)
@@ -181,6 +188,10 @@ struct call calls_sum(const struct call_total *total)
 		            .changed_thread = counts->changed_thread && counts->changed_thread == counts->measured };
 
 	memcpy(sum.amounts, total->sums, sizeof sum.amounts);
+	sum.missed_ns = total->missed_ns;
+	for (size_t i = 0; i < EVENT_LIMIT; i++)
+		if (total->missed_ns[i] && total->missed_ns[i] >= total->sums[AMOUNT_CPU])
+			sum.unknown_events |= UINT32_C(1) << i;
 	return sum;
 }
 
@@ -202,4 +213,6 @@ void calls_add_total(struct call_total *sum, const struct call_total *more)
 		                   max_u64(a->open_ns, b->open_ns) };
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
 		sum->sums[i] += more->sums[i];
+	for (size_t i = 0; i < EVENT_LIMIT; i++)
+		sum->missed_ns[i] += more->missed_ns[i];
 }

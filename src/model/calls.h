@@ -31,7 +31,10 @@ struct call {
 	uint8_t function; /* An index into the request's functions. */
 	bool is_partial; /* It left by a tail call, and the amounts end there. */
 	bool changed_thread; /* A goroutine's call ended on another thread, so only its wall time is known. */
+	/* A bit for each event that some of the call is not counted for, as on a hybrid CPU. Its amount is then 0. */
+	uint32_t unknown_events;
 	uint64_t amounts[AMOUNT_LIMIT];
+	const uint64_t *missed_ns; /* Only from calls_sum(): that of the total. */
 	bool has_off_cpu; /* The next two are known. */
 	uint64_t wait_ns; /* The time for which the thread could have run, and had no CPU. */
 	uint64_t blocked_ns;
@@ -64,6 +67,7 @@ struct call_total {
 	struct call_counts counts;
 	struct percentiles wall;
 	uint64_t sums[AMOUNT_LIMIT];
+	uint64_t missed_ns[EVENT_LIMIT]; /* For each event, the CPU time of the calls for which it is unknown. */
 };
 
 struct function_calls {
@@ -136,10 +140,15 @@ bool calls_have_spreads(const struct function_calls *calls);
 size_t calls_amount_count(const struct call_request *request);
 /* Sets `has_counted` of each event that moved in this call, which shows that no hypervisor filters it. */
 void calls_mark_counted_events(const struct call_request *request, const struct call *call);
-/* One amount of a call. Unknown for an event that could not be counted, and a lower bound for a partial call. */
+/* The bit of an amount's event, as in `unknown_events`; 0 for the times. */
+uint32_t calls_event_bit(size_t amount);
+/*
+ * One amount of a call. Unknown for an event that could not be counted, and a lower bound for a partial call and for a
+ * sum that lacks some calls.
+ */
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount);
 /* A call's `blocked_ns`, or else its `wait_ns`. If the split is in doubt, the first may be high and the second low. */
 struct count calls_off_cpu(const struct call *call, bool is_blocked);
-/* A total's sums in the form of one call, for calls_amount(). */
+/* A total's sums in the form of one call, for calls_amount(). It points into the total. */
 struct call calls_sum(const struct call_total *total);
 void calls_add_total(struct call_total *sum, const struct call_total *more);

@@ -1,6 +1,7 @@
 #include "src/perf/perf.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -9,6 +10,7 @@
 
 #include "src/base/alloc.h"
 #include "src/model/count.h"
+#include "src/os/sysfs.h"
 
 struct perf_event_attr perf_attributes(struct event_code code, enum event_scope scope)
 {
@@ -98,7 +100,7 @@ int perf_try_cpu_permission(void)
 	return refusal == EINVAL ? 0 : refusal;
 }
 
-bool perf_group_fits(const struct perf_event_attr *members, size_t count)
+static bool group_fits_here(const struct perf_event_attr *members, size_t count)
 {
 	struct perf_event_attr attributes = members[0];
 	struct counter_reading reading;
@@ -117,6 +119,42 @@ bool perf_group_fits(const struct perf_event_attr *members, size_t count)
 	while (opened)
 		close(fds[--opened]);
 	return fits;
+}
+
+struct group_trial {
+	const char *pmu;
+	const struct perf_event_attr *members;
+	size_t count;
+	bool fits;
+};
+
+/* A group stays off on another type of core, and so would seem to fit there. */
+static void *try_group_on_its_cores(void *argument)
+{
+	struct group_trial *trial = argument;
+	struct id_list cpus = { 0 };
+	cpu_set_t allowed;
+
+	CPU_ZERO(&allowed);
+	sysfs_list_pmu_cpus(trial->pmu, &cpus);
+	for (size_t i = 0; i < cpus.count; i++)
+		CPU_SET((size_t)cpus.ids[i], &allowed);
+	id_list_free(&cpus);
+	sched_setaffinity(0, sizeof allowed, &allowed);
+	trial->fits = group_fits_here(trial->members, trial->count);
+	return NULL;
+}
+
+bool perf_group_fits(const char *pmu, const struct perf_event_attr *members, size_t count)
+{
+	struct group_trial trial = { pmu, members, count, false };
+	pthread_t thread;
+
+	/* The caller's own affinity must stay as it is, for the command to inherit. */
+	if (!*pmu || pthread_create(&thread, NULL, try_group_on_its_cores, &trial) != 0)
+		return group_fits_here(members, count);
+	pthread_join(thread, NULL);
+	return trial.fits;
 }
 
 /* Loads, stores and branches that nothing predicts, on one line of each page, so that caches and TLBs overflow soon. */

@@ -46,8 +46,11 @@ int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, s
 int perf_try_thread_permission(pid_t tid);
 /* Checks the permission to count on CPUs, without putting a counter on any: 0, or the errno of the refusal. */
 int perf_try_cpu_permission(void);
-/* Whether the PMU can count all the members at once, beside pinned counters such as the NMI watchdog's. */
-bool perf_group_fits(const struct perf_event_attr *members, size_t count);
+/*
+ * Whether the PMU can count all the members at once, beside pinned counters such as the NMI watchdog's. `pmu` is as in
+ * `struct event_part`.
+ */
+bool perf_group_fits(const char *pmu, const struct perf_event_attr *members, size_t count);
 /*
  * Runs a small load in pfmtop that causes all common events, for up to a few milliseconds. False if the counter ran and
  * saw nothing, as one that a hypervisor filters does.

@@ -125,10 +125,11 @@ class EnginesOnX86(Checks, X86Case):
         self.assertWithin(0.75 * counts["instructions"], counts["instructions:u"], 0.02)
 
     def an_event_of_one_type_of_core(self):
-        output, = yield [script("""serve both; worker=$!; watch --engine bpf -d 1h -e cycles,cpu_core/cycles/
+        output, = yield [script("""serve both; worker=$!; watch --engine bpf -d 1h -S cache -e cycles,cpu_core/cycles/
             for cpu in 1 2; do taskset -p $cpu $worker >/dev/null; ask 'spin 100'; done; finish""")]
         total = Records.parse(output).one("thread_total", name="both")
-        self.assertEqual(["cpu_core/cycles/"], list(total["coverage"]))
+        self.assertEqual({"L1-dcache-load-misses", "cpu_core/cycles/"}, set(total["coverage"]))
+        self.assertWithin(5, total["metrics"]["l1d_miss_pct"], 0.05)
         self.assertTrue(0.2 < total["counts"]["cpu_core/cycles/"] / total["counts"]["cycles"] < 0.8, total)
 
     def test_one_cpu(self):

@@ -2,6 +2,7 @@
 import base64
 import gzip
 import shlex
+import statistics
 
 from guest import JSON, X86Case, as_user
 from harness import Records
@@ -45,7 +46,9 @@ class GuestTopdown(X86Case):
                    self.one_key_leads_from_the_set_to_a_profile(), watchdog=True)
 
     def test_alder_lake(self):
-        self.check("alderlake", self.each_type_of_core_counts_by_its_slots(), watchdog=True)
+        self.check("alderlake", self.each_type_of_core_counts_by_its_slots(),
+                   self.calls_get_the_shares_of_their_type_of_core(), self.root_gets_a_hybrid_s_whole_machine(),
+                   watchdog=True)
 
     def test_zen_4(self):
         self.check("zen4", self.why_keeps_its_five_counters_beside_its_profile(),
@@ -130,6 +133,22 @@ class GuestTopdown(X86Case):
         self.assertShares(mixed, total["metrics"])
         self.assertShares([20], total["metrics"], ["memory_bound"])
         self.assertNotIn("types of core", Records.parse(visitor).notices())
+
+    def calls_get_the_shares_of_their_type_of_core(self):
+        """Every third call is on the P-core. The host can stop the guest between the readings of two counters."""
+        output, = yield [f"{JSON} calls touch --no-stacks -S topdown -- ./called wander 15"]
+        calls = Records.parse(output).of("call")
+        retiring, frontend, backend = 1600 / 60, 800 / 60 - DROPPED, (0xa4 + 2) / 60
+        for first, shares in enumerate(((retiring, 100 - retiring - frontend - backend, frontend, backend), GRACEMONT)):
+            self.assertShares(shares, {name: statistics.median(call["metrics"][name] for call in calls[first::3])
+                                       for name in LEVEL_1}, delta=2)
+
+    def root_gets_a_hybrid_s_whole_machine(self):
+        """Root's default engine cannot count these events. The namespace spares the emulator the kernel's threads."""
+        spinners = "".join(f"taskset -c {cpu} ./workload 'name on{cpu}' 'spin 99999' >/dev/null & " for cpu in (0, 1))
+        output, = yield ["unshare -pf --mount-proc sh -c " + shlex.quote(f"{spinners} {TOPDOWN} -n 2 -d 100ms")]
+        for cpu, shares in enumerate((GOLDEN_COVE, GRACEMONT)):
+            self.assertShares(shares, Records.parse(output).one("process_total", name=f"on{cpu}")["metrics"], delta=2)
 
     def why_keeps_its_five_counters_beside_its_profile(self):
         output, = yield [beside_spinner(f"{JSON} why --duration 400ms -p $!")]

@@ -1,11 +1,13 @@
 """Linux's own x86 PMU drivers, on imitated registers. doc/testing.md lists the rates at which events count there."""
 import re
+import statistics
 
 from guest import JSON, X86Case, as_user
 from harness import Records
 from profile_helpers import share
 
 SPIN = "./workload 'spin 40'"
+WANDER = "./called wander 15"
 PMUS = "/sys/bus/event_source/devices"
 FILTERED = "/sys/module/x86pmu/parameters/filtered"
 # One thread that does the same work on a P-core and then on an E-core.
@@ -66,7 +68,8 @@ class GuestX86(X86Case):
         self.check("alderlake", self.a_ratio_keeps_to_the_cores_that_have_all_its_events(),
                    self.one_type_s_events_are_scaled_for_a_thread_that_stays_there(),
                    self.each_type_of_core_samples_its_loads(),
-                   self.calls_say_why_they_lack_hardware_events(), watchdog=True)
+                   self.each_type_of_core_has_its_own_stalls(), self.root_s_calls_add_up_the_types_of_core(),
+                   self.a_user_s_calls_are_counted_unless_they_move(), watchdog=True)
 
     def test_zen(self):
         self.check("zen", self.names_have_perf_s_codes(3), self.guests_count_unless_left_out(),
@@ -123,7 +126,9 @@ class GuestX86(X86Case):
         self.assertEqual((0, {}), (total["counts"]["cycles:G"], total["metrics"]))
 
     def refusals_name_their_causes(self):
-        cache, preset = yield [refused("-e L1-icache-prefetches -- true"), refused("-e PAPI_TLB_DM -- true")]
+        cache, preset, stalls = yield [refused(f"-e {name} -- true")
+                                       for name in ("L1-icache-prefetches", "PAPI_TLB_DM", "stalled-cycles-frontend")]
+        self.assertRefusal(stalls, 1, ".*has no such counter; -S topdown")
         self.assertRefusal(cache, 1, ".*has no such counter")
         self.assertRefusal(preset, 1, r".*use the formula dTLB-load-misses \+ dTLB-store-misses")
 
@@ -224,12 +229,52 @@ class GuestX86(X86Case):
             row = Records.parse(output).one("profile_row", name="[stack]")
             self.assertEqual((100, {"L1": row["self"]}), (row["latency"], row["levels"]))
 
-    def calls_say_why_they_lack_hardware_events(self):
-        output, = yield [f"{JSON} calls touch -e cycles,faults -- ./called touch 5 1"]
-        records = Records.parse(output)
-        self.assertEqual([1, 2, 3, 4, 5], [call["counts"]["faults"] for call in records.of("call")])
-        self.assertRegex(records.notices(), "not counting cycles for single calls: .*several types of core")
-        self.assertNotIn("root", records.notices())
+    def each_type_of_core_has_its_own_stalls(self):
+        output, = yield [f"{JSON} -d 60 -S stalls -- {VISITOR}"]
+        for name, percent in {"frontend_stall_pct": (0x9c + 1 + 6) / 10, "load_stall_pct": (0xa6 + 0x21 + 5) / 10,
+                              "e_load_stall_pct": (0x05 + 0xff) / 10}.items():
+            self.assertWithin(percent, busiest(output)["metrics"][name], 0.05)
+
+    def assertIpcOfEachType(self, calls):
+        """
+        Of every three calls of touch(), the first is on the P-core and the others are on the E-core. The host can stop
+        the guest between the readings of two counters, so only the median is sure.
+        """
+        self.assertEqual([faults for n in range(1, 16) for faults in (n, n, 7)][1:],
+                         [call["counts"]["faults"] for call in calls][1:])
+        for first, ipc in enumerate((2, 1, 1)):
+            self.assertWithin(ipc, statistics.median(call["metrics"]["ipc"] for call in calls[first::3]), 0.1)
+
+    def root_s_calls_add_up_the_types_of_core(self):
+        """Probes that are inherited, and those that each type gets for itself. Eight of those take uprobes."""
+        run = f"{JSON} calls touch wander --no-stacks -e cycles,instructions,faults,L1-dcache-load-misses"
+        inherited, own = map(Records.parse, (yield [f"{run} -- {WANDER}", f"{run} --follow exact -- {WANDER}"]))
+        for records, method in (inherited, "breakpoint"), (own, "uprobe"):
+            self.assertEqual(method, records.one("probe", function="touch")["method"])
+            touches, moves = (records.of("call", function=name) for name in ("touch", "wander"))
+            self.assertIpcOfEachType(touches)
+            self.assertEqual(list(range(4, 32, 2)), [call["counts"]["faults"] for call in moves[1:]])
+            self.assertWithin(1, statistics.median(call["counts"]["cycles"] / call["cpu_ns"] for call in moves), 0.2)
+            for move, on_p in zip(moves, touches[::3], strict=True):
+                self.assertGreater(move["counts"]["cycles"], on_p["counts"]["cycles"])
+            self.assertEqual([True, False, False] * 15 + [False] * 15,
+                             [call["counts"]["L1-dcache-load-misses"] is not None for call in touches + moves])
+            total = records.one("call_total", function="touch", tid=None)
+            self.assertEqual(["L1-dcache-load-misses"], list(total["coverage"]))
+
+    def a_user_s_calls_are_counted_unless_they_move(self):
+        stayed, moved, crowded = map(Records.parse, (yield [
+            "echo 2 >/proc/sys/kernel/perf_event_paranoid; "
+            + as_user(f"{JSON} calls {functions} --no-stacks -e cycles,instructions,faults -- {WANDER}")
+            for functions in ("touch", "wander", "touch wander")]))
+        self.assertIpcOfEachType(stayed.of("call"))
+        self.assertNotIn("type of core", stayed.notices())
+        self.assertEqual([(True, {None})] * 15,
+                         [(call["cpu_ns"] > 0, set(call["counts"].values())) for call in moved.of("call")])
+        self.assertRegex(moved.notices(), "calls that move to another type of core have no counts.*run as root")
+        counts = crowded.one("call", function="wander", n=5)["counts"]
+        self.assertEqual((10, None), (counts["faults"], counts["cycles"]))
+        self.assertRegex(crowded.notices(), "each type of core needs its own probes, which makes 8 breakpoints")
 
     def stalls_on_a_kernel_with_the_first_zen_s_codes(self):
         """The driver here is new, so the code that reaches it shows that pfmtop did not leave the choice to it."""

@@ -225,7 +225,9 @@ static void record(struct fixture *f, struct probe_reader *reader, size_t site, 
                    uint64_t returns)
 {
 	/* After the header: the id, the time, the group's reading, and the registers' ABI and values. */
-	const uint64_t words[] = { 0, reader->ids[site], ns, 3, ns, ns, ns, entries, returns, 2, 0x8000, 0x8000 };
+	const uint64_t words[] = {
+		0, reader->groups->ids[site], ns, 3, ns, ns, ns, entries, returns, 2, 0x8000, 0x8000
+	};
 	struct perf_event_header *header = alloc_copy(words, sizeof words);
 	uint64_t missed[SITE_LIMIT];
 	struct probe_hit decoded;
@@ -239,7 +241,8 @@ static void record(struct fixture *f, struct probe_reader *reader, size_t site, 
 static void no_call_is_paired_across_lost_records(void **state)
 {
 	struct fixture *f = *state;
-	struct probe_reader reader = { 3, AMOUNT_FIRST_EVENT, 2, .member_of_site = { 1, 2 }, .ids = { 7, 8 } };
+	struct group_state group = { 3, .member_of_site = { 1, 2 }, .ids = { 7, 8 } };
+	struct probe_reader reader = { AMOUNT_FIRST_EVENT, 2, 1, .groups = &group };
 
 	f->process.sites.count = 2;
 	record(f, &reader, ENTRY, 1000, 1, 0);

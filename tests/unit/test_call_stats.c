@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/plan/metric.h"
 #include "src/base/alloc.h"
 #include "src/calls/function_status.h"
 #include "tests/unit/unit.h"
@@ -175,6 +176,40 @@ static void an_event_that_a_hypervisor_may_filter_is_unknown_until_it_has_moved(
 	assert_count(calls_amount(&f->request, &still, AMOUNT_FIRST_EVENT), VALUE_EXACT, 0);
 }
 
+static struct count evaluate(const struct fixture *f, const char *formula, const struct call *call)
+{
+	struct metric metric = { 0 };
+	struct count counts[EVENT_LIMIT];
+
+	assert_true(formula_parse(&metric.formula, formula, &(struct error){ 0 }));
+	for (size_t i = 0; i < metric.formula.operand_count; i++)
+		metric.event_ids[i] = (unsigned)*metric.formula.operands[i].name;
+	for (size_t i = 0; i < f->request.events->count; i++)
+		counts[i] = calls_amount(&f->request, call, AMOUNT_FIRST_EVENT + i);
+	return metric_of_counts(&metric, f->request.events, counts, count_exact(1, 0));
+}
+
+/* The event a is known for both calls, b and c for the first, and d for neither. */
+static void a_sum_that_lacks_calls_is_a_lower_bound_and_is_never_set_against_a_whole_one(void **state)
+{
+	struct fixture *f = *state;
+
+	for (unsigned id = 'a'; id <= 'd'; id++)
+		f->request.events->events[f->request.events->count++] = (struct event){ id, .via_perf = true };
+	begin_thread(f, 1);
+	call_stats_add_call(f->thread, &(struct call){ .amounts = { 10, 10, 4, 6, 3 }, .unknown_events = 0x8 });
+	call_stats_add_call(f->thread, &(struct call){ .amounts = { 30, 30, 8 }, .unknown_events = 0xe });
+	struct call sum = calls_sum(&results(f)->all);
+
+	assert_count(evaluate(f, "a", &sum), VALUE_EXACT, 12);
+	assert_count(evaluate(f, "b", &sum), VALUE_ESTIMATED, 6);
+	assert_float_equal(count_coverage(evaluate(f, "b", &sum)), 0.25, 0.001);
+	assert_count(evaluate(f, "b / c", &sum), VALUE_ESTIMATED, 2);
+	assert_false(count_is_known(evaluate(f, "d", &sum)));
+	assert_false(count_is_known(evaluate(f, "b / a", &sum)));
+	assert_false(count_is_known(evaluate(f, "b / interval", &sum)));
+}
+
 static void a_notice_about_the_statistics_is_posted_once(void **state)
 {
 	struct fixture *f = *state;
@@ -261,6 +296,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(calls_that_a_stalled_front_end_misses_are_counted, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(an_event_that_a_hypervisor_may_filter_is_unknown_until_it_has_moved,
 		                                set_up, tear_down),
+		cmocka_unit_test_setup_teardown(
+			a_sum_that_lacks_calls_is_a_lower_bound_and_is_never_set_against_a_whole_one, set_up,
+			tear_down),
 		cmocka_unit_test_setup_teardown(a_notice_about_the_statistics_is_posted_once, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(the_most_telling_refusal_is_kept_whatever_its_words, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_function_in_a_launcher_s_library_yields_to_the_program_s_own, set_up,

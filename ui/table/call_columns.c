@@ -229,6 +229,7 @@ static struct cell percentile_cell(const struct table_column *figure, const stru
 	if (figure->metric || total->counts.measured == 0 || total->wall.max == 0)
 		return cell_count((struct count){ 0 });
 	call.is_partial = total->counts.partial;
+	call.missed_ns = NULL; /* The value is that of one call that has the figure. */
 	call.amounts[amount_of(figure)] = value;
 	return table_read(figure, &call);
 }
@@ -355,8 +356,17 @@ static bool sums_lack_calls(const struct call_stats *stats)
 	return stats->coverage < 1 && !stats->request.limit;
 }
 
-COLUMN_READER(read_coverage, cell_if(sums_lack_calls(stats_of(column)) && amount_of(column) < AMOUNT_LIMIT,
-                                     read_probed_share(column, row)));
+/* A sum can lack the calls between the probing windows, and those for which its event is unknown. */
+static struct cell read_coverage(const struct table_column *column, const void *row)
+{
+	if (amount_of(column) == AMOUNT_LIMIT)
+		return (struct cell){ 0 };
+	struct count sum = read_sum(column, row).count;
+	double share = (sums_lack_calls(stats_of(column)) ? stats_of(column)->coverage : 1) *
+	               (sum.missed_ns > 0 ? count_coverage(sum) : 1);
+
+	return cell_if(share < 1, cell_number(share));
+}
 
 /* The fields that lack the calls between the probing windows, or those after --limit. */
 static struct cell read_estimates(const struct table_column *column, const void *row)

@@ -21,6 +21,7 @@ enum {
 /* The perf events on one CPU. */
 struct cpu_group {
 	int cpu;
+	unsigned core; /* The bit of its type of core, on a hybrid CPU; 0 if it is offline. */
 	int ring_fd; /* A dummy event that outlasts exec, and so can report it. */
 	struct ring ring;
 	struct id_list fds; /* The leader, a task clock, comes first. */
@@ -102,7 +103,9 @@ static bool add_amount(struct inherited_probes *inherited, size_t cpu, const str
 	const struct event *event = &setup->request->events->events[amount - AMOUNT_FIRST_EVENT];
 	struct cpu_group *group = &inherited->groups[cpu];
 	unsigned char *source = &inherited->reader.source_of_amount[amount];
-	struct event_code code = event->parts[0].code;
+	const struct event_part *part = call_request_part(event, group->core);
+	/* A dummy keeps the place of an event that this CPU lacks, so that all groups have the same layout. */
+	struct event_code code = part ? part->code : software_event(PERF_COUNT_SW_DUMMY);
 
 	if (!event->via_perf || event->is_clock) {
 		*source = inherited->reader.source_of_amount[AMOUNT_CPU];
@@ -116,9 +119,17 @@ static bool add_amount(struct inherited_probes *inherited, size_t cpu, const str
 	if (inherited->reader.reads_at_switches)
 		return add_member(group, attributes_for(setup, code, event->scope, 0, 0), setup->tid);
 	errno = EOPNOTSUPP;
-	return code.type == PERF_TYPE_SOFTWARE &&
+	return part && code.type == PERF_TYPE_SOFTWARE &&
 	       add_sampled(inherited, cpu, attributes_for(setup, code, event->scope, 1, 0), setup->tid,
 	                   (struct hit_source){ .kind = SAMPLE_OF_AMOUNT, amount });
+}
+
+static unsigned core_of(const struct call_request *request, int cpu)
+{
+	for (size_t i = 0; i < request->core_type_count; i++)
+		if (sysfs_pmu_serves(request->core_types[i].pmu, cpu))
+			return request->core_types[i].core;
+	return 0;
 }
 
 static bool open_group(struct inherited_probes *inherited, size_t cpu, const struct probe_group_setup *setup,
@@ -129,6 +140,8 @@ static bool open_group(struct inherited_probes *inherited, size_t cpu, const str
 	struct perf_event_attr leader = attributes_for(setup, perf_task_clock(), CLOCK_SCOPE, 0, 0);
 	uint64_t hit_fields = PERF_SAMPLE_REGS_USER | (reader->has_readings ? PERF_SAMPLE_READ : 0);
 
+	group->core = core_of(setup->request, group->cpu);
+	reader->cpus[cpu].lacked_events = call_request_lacked_events(setup->request, group->core);
 	leader.pinned = leader.disabled = leader.context_switch = 1;
 	bool ok = add_ring(group, setup, ring_bytes) && add_member(group, leader, setup->tid);
 

@@ -25,6 +25,7 @@ struct last_reading {
 struct thread_state {
 	pid_t pid, tid;
 	uint64_t amounts[AMOUNT_LIMIT]; /* Only those that come from a group member or FROM_RECORDS. */
+	uint64_t unknown_until_ns[EVENT_LIMIT];
 	uint64_t clock_ns, clock_since_ns, switches, hits;
 	uint64_t fork_ns, hit_ns; /* The time of its fork, or 0 if unknown; and of its last hit. */
 	bool has_loss;
@@ -107,6 +108,8 @@ static void take_reading(const struct inherited_reader *reader, struct thread_st
 		if (reader->source_of_amount[i] < reader->member_count)
 			thread->amounts[i] += delta_u64(last->values[reader->source_of_amount[i]],
 			                                values[reader->source_of_amount[i]]);
+	probe_records_note_unknown(thread->unknown_until_ns, reader->cpus[cpu].lacked_events,
+	                           thread->amounts[AMOUNT_CPU]);
 	for (size_t site = 0; site < reader->site_count; site++)
 		missed[site] =
 			delta_u64(last->values[reader->member_of_site[site]], values[reader->member_of_site[site]]);
@@ -135,6 +138,7 @@ static void make_hit(const struct inherited_reader *reader, struct thread_state 
 	hit->amounts[AMOUNT_WALL] = time_ns;
 	for (size_t i = AMOUNT_CPU; i < reader->amount_count; i++)
 		hit->amounts[i] = stored_count_of(reader, thread, i);
+	memcpy(hit->unknown_until_ns, thread->unknown_until_ns, sizeof hit->unknown_until_ns);
 	thread->hit_ns = time_ns;
 	thread->has_loss = false;
 }

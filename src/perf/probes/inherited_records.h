@@ -10,7 +10,7 @@
 
 /* Where an amount of a hit comes from, if not from the group member with that index. */
 enum {
-	FROM_CLOCK = SWITCH_RECORDS + 1, /* From the timestamps of the thread's PERF_RECORD_SWITCH records. */
+	FROM_CLOCK = NO_MEMBER + 1, /* From the timestamps of the thread's PERF_RECORD_SWITCH records. */
 	FROM_RECORDS, /* From counting samples: there is one for each occurrence of the event. */
 };
 
@@ -27,6 +27,7 @@ struct hit_source {
 
 struct inherited_cpu {
 	ARRAY(struct hit_source) meanings;
+	uint32_t lacked_events; /* From call_request_lacked_events(), for this CPU's type of core. */
 	uint64_t loss_ns; /* Until when records of this CPU may have been lost. */
 };
 

@@ -1,7 +1,8 @@
 /*
  * One thread's probes (breakpoints or uprobes), opened in one perf group with its counters, so that the record of each
  * hit holds a reading of them all. Nothing is inherited, and nothing touches the thread's stack. The probes end when
- * their descriptors are closed and, since Linux 5.13, at exec. A group belongs to the thread that opened it.
+ * their descriptors are closed and, since Linux 5.13, at exec. A group belongs to the thread that opened it. On a
+ * hybrid CPU it consists of several perf groups: see probe_members.h.
  */
 #pragma once
 
@@ -63,6 +64,8 @@ uint64_t probe_group_exec_id(pid_t tid);
 
 /* NULL with errno set: ENOSPC for too few debug registers, and ENOMEM for a lack of locked memory. */
 struct probe_group *probe_group_open(const struct probe_group_setup *setup);
+/* Whether the debug registers were too few for each type of core, so that the group counts no hardware event. */
+bool probe_group_lacks_hardware(const struct probe_group *group);
 /* Closes the group. If it has uprobes, its descriptors are only queued for the context's `closer`. */
 void probe_group_close(struct probe_group *group);
 /* A descriptor that is readable when a quarter of the ring is used, and hangs up at the thread's exit or exec. */

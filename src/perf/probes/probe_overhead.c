@@ -81,7 +81,8 @@ static void call_once(struct probe_group *group, size_t amounts, struct distribu
 	    !probe_group_next_hit(group, &left, &hits[1], missed))
 		return;
 	for (size_t i = 0; i < amounts; i++)
-		distribution_add(&distributions[i], delta_u64(hits[0].amounts[i], hits[1].amounts[i]));
+		if (probe_records_is_known(&hits[1], i, hits[0].amounts[AMOUNT_CPU]))
+			distribution_add(&distributions[i], delta_u64(hits[0].amounts[i], hits[1].amounts[i]));
 }
 
 static void measure_hits(struct probe_group *group, const struct call_request *request, struct method_overhead *method)
@@ -95,6 +96,8 @@ static void measure_hits(struct probe_group *group, const struct call_request *r
 	method->hit_ns = distribution_percentiles(&distributions[AMOUNT_LIMIT]).p50 / 2;
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
 		method->floor.amounts[i] = distributions[i].min;
+	for (size_t i = 0; i < request->events->count; i++)
+		method->floor.unknown_events |= (uint32_t)(distributions[AMOUNT_FIRST_EVENT + i].count == 0) << i;
 	calls_mark_counted_events(request, &method->floor);
 	for (size_t i = 0; i <= AMOUNT_LIMIT; i++)
 		distribution_free(&distributions[i]);

@@ -54,7 +54,7 @@ static void check_hit(struct probe_reader *reader, const struct perf_event_heade
 		return;
 	REQUIRE(record->type == PERF_RECORD_SAMPLE && !reader->code_was_replaced && hit.site < reader->site_count);
 	for (size_t site = 0; !reader->slice_period && site < reader->site_count; site++)
-		REQUIRE(missed[site] <= reader->hits[site] && (hit.follows_loss || missed[site] == 0));
+		REQUIRE(missed[site] <= reader->last_group->hits[site] && (hit.follows_loss || missed[site] == 0));
 }
 
 static void check_inherited(struct inherited_reader *reader, const struct perf_event_header *record)
@@ -131,19 +131,15 @@ void fuzz_one(const uint8_t *data, size_t size)
 	uint64_t sample_type = fuzz_take(&input, 4);
 	char *memory = alloc_zeroed(1, (size_t)getpagesize() + RING_BYTES);
 	struct ring ring = { (void *)memory, memory + getpagesize(), RING_BYTES };
-	struct probe_reader slices = { 2,
-		                       AMOUNT_FIRST_EVENT + 1,
-		                       1,
-		                       .slice_period = 1000,
-		                       .member_of_site = { 1 },
-		                       .member_of_amount = { [AMOUNT_FIRST_EVENT] = 1 } };
-	struct probe_reader calls = { 3,
-		                      AMOUNT_FIRST_EVENT + 1,
-		                      2,
-		                      .member_of_site = { 1, 2 },
-		                      .ids = { 1, 2 },
-		                      .member_of_amount = { [AMOUNT_FIRST_EVENT] = SWITCH_RECORDS },
-		                      .addresses = { 0x400, 0x410 } };
+	struct group_state groups[] = {
+		{ 2, { [AMOUNT_FIRST_EVENT] = 1 }, { 1 }, .ids = { 1 } },
+		{ 3, { [AMOUNT_FIRST_EVENT] = SWITCH_RECORDS }, { 1, 2 }, .ids = { 1, 2 } },
+		{ 3, { [AMOUNT_FIRST_EVENT] = 1 }, { 2 }, { 1 }, .switch_id = 3 },
+		{ 2, { [AMOUNT_FIRST_EVENT] = NO_MEMBER }, { 1 }, { 2 }, .lacked_events = 1 },
+	};
+	struct probe_reader slices = { AMOUNT_FIRST_EVENT + 1, 1, 1, &groups[0], .slice_period = 1000 };
+	struct probe_reader calls = { AMOUNT_FIRST_EVENT + 1, 2, 1, &groups[1], .addresses = { 0x400, 0x410 } };
+	struct probe_reader hybrid = { AMOUNT_FIRST_EVENT + 1, 1, 2, .groups = &groups[2] };
 	struct inherited_reader inherited = make_inherited_reader();
 
 	ring.page->data_head = ring.page->data_tail = -fuzz_take(&input, 1) * WORD;
@@ -154,6 +150,7 @@ void fuzz_one(const uint8_t *data, size_t size)
 		check_ring(&ring, record);
 		check_hit(&slices, record);
 		check_hit(&calls, record);
+		check_hit(&hybrid, record);
 		check_inherited(&inherited, record);
 		REQUIRE((trace && trace->kind == RECORD_SAMPLE) == (record->type == PERF_RECORD_SAMPLE));
 		if (trace)

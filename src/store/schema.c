@@ -40,7 +40,8 @@ _Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the fi
 	COLUMN("has_off_cpu", call.has_off_cpu, .since = 2), COLUMN("wait_ns", call.wait_ns, .since = 2), \
 	COLUMN("blocked_ns", call.blocked_ns, .since = 2), COLUMN("split_in_doubt", call.is_split_in_doubt, .since = 2), \
 	COLUMN("detail", detail, .since = 2), \
-	COLUMN("stack", stack, .since = 2), COLUMN("lacks", lacks, .since = 2)
+	COLUMN("stack", stack, .since = 2), COLUMN("lacks", lacks, .since = 2), \
+	COLUMN("unknown_events", call.unknown_events, .since = 2)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* The numbers of the sections are part of the format. */
 #define IN_INTERVAL_PACK(number) .pack = PACK_OF_INTERVAL, .section = (number)
@@ -325,7 +326,8 @@ const struct sql_table schema_call_totals = { "call_totals", "entry, function, p
 	COLUMN("past_limit", total.counts.past_limit), COLUMN("lost", total.counts.lost),
 	COLUMN("tail_calls", total.counts.partial), COLUMN("changed_thread", total.counts.changed_thread),
 	COLUMN("min_ns", total.wall.min), COLUMN("p50_ns", total.wall.p50), COLUMN("p99_ns", total.wall.p99),
-	COLUMN("max_ns", total.wall.max), AMOUNT_COLUMNS(total.sums)) };
+	COLUMN("max_ns", total.wall.max), AMOUNT_COLUMNS(total.sums),
+	COLUMN("missed_ns", total.missed_ns, .since = 2)) };
 
 #undef ROW
 #define ROW struct call_row

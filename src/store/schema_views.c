@@ -77,6 +77,7 @@ const char schema_views[] =
 
 	"CREATE VIEW call_figures AS SELECT c.time, f.name AS function, c.pid, c.tid, c.n, c.depth, c.tail_call,\n"
 	" c.wall_ns, e.name AS event, CASE WHEN c.changed_thread THEN NULL WHEN e.slot = 0 THEN c.cpu_ns\n"
+	" WHEN c.unknown_events >> (e.slot - 2) & 1 THEN NULL\n"
 	" WHEN e.via_perf THEN coalesce(json_extract(c.counts, '$[' || (e.slot - 2) || ']'), 0)\n"
 	"  * iif(e.scale, e.scale, 1) END AS count\n"
 	"FROM calls c JOIN entries n ON n.id = c.entry JOIN triggers t ON t.id = n.request\n"

@@ -125,7 +125,8 @@ static void upgrade(sqlite3 *handle)
 			sql_table_create(&database, *table);
 		for (const struct sql_column *column = (*table)->columns; column->name; column++)
 			if (column->since)
-				sqlite3_str_appendf(sql, "ALTER TABLE %s ADD %s;", (*table)->name, column->name);
+				sqlite3_str_appendf(sql, "ALTER TABLE %s ADD %s DEFAULT %s;", (*table)->name,
+				                    column->name, column->type == SQL_LIST ? "'[]'" : "NULL");
 	}
 	sqlite3_str_appendf(
 		sql,

@@ -62,6 +62,7 @@ struct update {
 	enum update_kind kind;
 	struct snapshot *snapshot;
 	char *message;
+	bool is_recorded; /* The notice was given when a recording was made, and not by its replay. */
 	struct inspection *inspection;
 	struct event_list *events; /* The events that were refused. */
 	struct profile *profile;

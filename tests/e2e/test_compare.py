@@ -165,7 +165,7 @@ class Runs:
                                    "until [ -e go ]; do sleep 0.02; done", "true"])
         terminal.expect(r"run 1 of 3, command \d")
         (self.folder / "go").touch()
-        terminal.expect("wall-time")
+        terminal.expect(r"wall time .*\nCPU time ")
         self.assertNotIn("of 3, command", terminal.text())
 
     def test_refusals(self):

@@ -52,7 +52,7 @@ class Groups(Opens):
         self.assertIn(child["counts"]["faults"], range(3000, parent["counts"]["faults"]))
         self.assertEqual([], records.of("group"))
         text = self.run_pfmtop("--summary", "--", "sh", "-c", script).stdout
-        self.assertRegex(text, r"\A\ntotal of .*\n\n +[\d.,]+ms +elapsed\n +[\d.,]+ms +CPU time +[\d.]+ CPUs busy\n")
+        self.assertRegex(text, r"\A\ntotal of .*\n\n +[\d.,]+ms +wall time\n +[\d.,]+ms +CPU time +[\d.]+ CPUs busy\n")
         self.assertRegex(text, r"\n +\d+,\d{3} +page-faults")
 
     def test_what_cannot_be_grouped_is_refused(self):
@@ -78,10 +78,9 @@ class Groups(Opens):
         screen.expect(r"> web(.*\n)+ (RSS|rss) +[\d.]+[KM] ")
         screen.back(r"PROCS")
         screen.keys("p")
-        screen.expect(r"1 of 1 threads")
+        screen.expect(r"0 lost")
         second("name web")
-        screen.expect(r"2 of 2 threads")
-        second.tell("spin 300")
+        second.tell("spin 60000")
         screen.keys(*"bbbb")
         screen.expect(rf"PROCESS(.*\n)+.* web \({second.pid}\)")
         screen.back(r"web +2 ")

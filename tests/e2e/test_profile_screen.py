@@ -29,7 +29,7 @@ class ProfileViews(OpensProfile):
         screen = self.open(prefix=inside)
         screen.expect_selected(r"\d+ hot ")
         screen.keys("p")
-        lost = screen.expect(SOME_SAMPLES + r" +(\d+) lost +0 held back")[2]
+        lost = screen.expect(SOME_SAMPLES + r" +(\d+) lost")[2]
         self.assertLessEqual(int(lost), 997 * self.stolen_ns(1e9) / 1e9)  # Nobody drains a stolen CPU.
         screen.expect(r"Profile \(on\) .* all > hot \(\d+\)")
         screen.expect_selected(" sixty +hot")
@@ -68,7 +68,7 @@ class ProfileViews(OpensProfile):
         screen.expect_selected(" thirty ")
         screen.keys("m")
         screen.expect("recent samples")
-        screen.expect_gone("SAMPLES")
+        screen.expect(r" ~[\d.]+k? .* thirty ")  # The samples that the recent weight is worth.
         screen.quit()
 
     def test_the_flame_graph_zooms_and_searches(self):

@@ -23,7 +23,7 @@ class Reports(Probes, Recordings):
         again = self.run_pfmtop("replay", self.file, "--format", form)
         self.assertEqual(0, again.returncode, again.stderr)
         self.assertEqual((self.folder / "live").read_text().splitlines(), again.stdout.splitlines())
-        self.assertEqual(live.stderr, again.stderr)
+        self.assertEqual(*(re.sub("when recorded: |; .*", "", done.stderr) for done in (live, again)))  # The causes.
         return Records.parse(again.stdout) if form == "json" else again.stdout
 
     @quick

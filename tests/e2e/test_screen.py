@@ -39,7 +39,7 @@ class Figures(Opens):
         screen.resize(100, 24)
         screen.expect(r"all > xz \(\d+\) +3 of 3 threads counted")
         screen.resize(80, 24)
-        screen.expect(r"RUN/WAIT/SLEEP.*\n.*all threads.*\n +\d+ xz .*█.*\n +\d+ xz .*\n +\d+ xz ")
+        screen.expect(r"RUN/WAIT/BLOCK.*\n.*all threads.*\n +\d+ xz .*█.*\n +\d+ xz .*\n +\d+ xz ")
         screen.keys("Enter")
         screen.expect(r"thread \d+ of xz .* allowed on ")
         screen.expect(r"running \S+ +waiting for a CPU \S+ +blocked \S+")

@@ -6,6 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/model/notice.h"
 #include "ui/report/prose.h"
 #include "ui/report/run_records.h"
 
@@ -49,7 +50,11 @@ void comparison_report_notice(struct comparison_report *report, const char *form
 	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
 	text_copy_clean(clean, sizeof clean, message);
-	if (!printer_record(&report->printer, &run_records_notice, clean))
+	if (printer_record(&report->printer, &run_records_notice, clean))
+		return;
+	if (notice_is_of_default_events(clean))
+		report->lacks_pmu = true;
+	else
 		tell(report, clean);
 }
 
@@ -72,7 +77,7 @@ void comparison_report_figures(struct comparison_report *report, const struct ta
 
 	printer_titles(&report->printer, columns);
 	for (const struct figure_comparison *row = comparisons; row < comparisons + count; row++) {
-		if (printer_is_for_people(&report->printer) && !row->figure->metric && is_zero(row->old) &&
+		if (printer_is_for_people(&report->printer) && row->figure->event && is_zero(row->old) &&
 		    is_zero(row->new))
 			text_append(zeros, sizeof zeros, "%s%s", *zeros ? ", " : "", row->figure->name);
 		else
@@ -97,6 +102,8 @@ void comparison_report_check(struct comparison_report *report, const struct gate
 
 bool comparison_report_close(struct comparison_report *report, bool succeeded, int *exit_status, struct error *err)
 {
+	if (report->lacks_pmu && succeeded)
+		tell(report, NOTICE_NO_PMU "; see pfmtop doctor");
 	/* A failed gate is an answer, whatever another could not tell. */
 	if (report->is_over_limit && *report->unjudged.message)
 		vector_push(&report->verdicts, alloc_string(report->unjudged.message));

@@ -15,6 +15,7 @@ struct comparison_report {
 	struct destination destination;
 	struct error unjudged; /* Why a gate could not be checked; or empty. */
 	bool is_over_limit;
+	bool lacks_pmu; /* That is told after the figures, and so never before a refusal. */
 	struct vector verdicts; /* Owned: what the gates have to say, which is printed last. */
 };
 

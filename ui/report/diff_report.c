@@ -6,9 +6,10 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/model/notice.h"
 #include "ui/report/group_totals.h"
 #include "ui/table/comparison/diff_columns.h"
-#include "ui/table/profile/profile_summary.h"
+#include "ui/table/profile/profile_advice.h"
 
 enum {
 	USUAL_ROWS = 15, /* Of functions, for people. Significant ones are printed beyond that. */
@@ -114,6 +115,15 @@ static void make_columns(const struct diff_report *report, struct table_columns 
 	                                           .context = &report->functions });
 }
 
+static const char *name_subject(const struct sampling *sampling)
+{
+	if (!sampling->event.is_clock || sampling_has_waits(sampling))
+		return sampling_subject(sampling);
+	return sampling->event.scope == SCOPE_USER     ? "CPU time in user mode"
+	       : sampling->event.scope == SCOPE_KERNEL ? "CPU time in kernel mode"
+	                                               : "CPU time";
+}
+
 static void describe_profiles(struct diff_report *report)
 {
 	const struct function_diff *diff = &report->functions;
@@ -125,7 +135,7 @@ static void describe_profiles(struct diff_report *report)
 	number_format(numbers[2], old->length_ns * diff->scales[DIFF_OLD], UNIT_TIME);
 	printer_blank_line(&report->out.printer);
 	printer_text(&report->out.printer, "Profile of %s%s%s: %s in OLD, %s in NEW",
-	             sampling_subject(&diff->match.profile->sampling), diff->is_of_rates ? ", for " : "",
+	             name_subject(&diff->match.profile->sampling), diff->is_of_rates ? ", for " : "",
 	             diff->is_of_rates ? numbers[2] : "", numbers[0], numbers[1]);
 }
 
@@ -160,28 +170,51 @@ static void print_stacks(struct diff_report *report)
 	                         &(struct profile_query){ .is_diff = true, .is_of_amounts = true });
 }
 
-static void advise_on_side(struct diff_report *report, const struct recording_sums *sums)
+static void advise_on_side(const struct diff_report *report, const struct recording_sums *sums, struct vector *advice)
 {
-	struct vector advice = { 0 };
+	struct vector on_profile = { 0 };
 	double nothing[RECORDING_PARTS] = { 0 };
 
 	if (*sums->left_out->message)
-		vector_push(&advice, alloc_format("a file is left out: %s", sums->left_out->message));
+		vector_push(advice, alloc_format("a file is left out: %s", sums->left_out->message));
 	if (sums->outcome.is_unknown && !sums->is_part)
-		vector_push(&advice,
+		vector_push(advice,
 		            alloc_string("it was cut short, or is still being written; only what it has is compared"));
 	if (report->basis->is_of_rates && isnan(recording_sums_margin(sums, nothing, COMPARISON_RISK)))
-		vector_push(&advice,
-		            alloc_string("one interval does not show how steady the rates are, so no change is "
-		                         "judged; record for longer, or with a shorter -d"));
+		vector_push(advice, alloc_string("one interval does not show how steady the rates are, so no change is "
+		                                 "judged; record for longer, or with a shorter -d"));
 	if (report->has_functions && sums->functions.has_other_profiles)
-		vector_push(&advice, alloc_string("only the profiles that are like its first are compared; to compare "
-		                                  "another, record it by itself"));
+		vector_push(advice, alloc_string("only the profiles that are like its first are compared; to compare "
+		                                 "another, record it by itself"));
 	if (report->has_functions)
-		profile_summary_advice(sums->functions.profiles.items[0], BY_FUNCTION, &advice);
-	VECTOR_EACH (const char, sentence, &advice)
-		vector_push(&report->notices, alloc_format("%s: %s", sums->path, sentence));
-	vector_free_items(&advice);
+		profile_advice_give(sums->functions.profiles.items[0], BY_FUNCTION, &on_profile);
+	VECTOR_EACH (const char, sentence, &on_profile) {
+		struct error for_next = notice_for_next_recording(sentence);
+
+		vector_push(advice, alloc_string(for_next.message));
+	}
+	vector_free_items(&on_profile);
+}
+
+/* What holds for both recordings is said once. */
+static void advise_on_sides(struct diff_report *report)
+{
+	const struct recording_sums *const *sides = report->basis->sides;
+	struct vector advice[DIFF_SIDES] = { 0 };
+
+	for (size_t side = 0; side < DIFF_SIDES; side++)
+		advise_on_side(report, sides[side], &advice[side]);
+	VECTOR_EACH (const char, sentence, &advice[DIFF_OLD])
+		vector_push(&report->notices,
+		            alloc_format("%s: %s",
+		                         text_is_listed(&advice[DIFF_NEW], sentence) ? "each recording"
+		                                                                     : sides[DIFF_OLD]->path,
+		                         sentence));
+	VECTOR_EACH (const char, sentence, &advice[DIFF_NEW])
+		if (!text_is_listed(&advice[DIFF_OLD], sentence))
+			vector_push(&report->notices, alloc_format("%s: %s", sides[DIFF_NEW]->path, sentence));
+	for (size_t side = 0; side < DIFF_SIDES; side++)
+		vector_free_items(&advice[side]);
 }
 
 static void advise(struct diff_report *report)
@@ -189,8 +222,7 @@ static void advise(struct diff_report *report)
 	const struct recording_sums *old = report->basis->sides[DIFF_OLD];
 	const struct recording_sums *new = report->basis->sides[DIFF_NEW];
 
-	advise_on_side(report, old);
-	advise_on_side(report, new);
+	advise_on_sides(report);
 	if (report->has_functions && report->functions.leaves_out_kernel)
 		vector_push(&report->notices,
 		            alloc_string("the kernel's functions are left out, as only one recording has "

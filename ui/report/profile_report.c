@@ -1,13 +1,15 @@
 #include "ui/report/profile_report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 #include "src/base/u64.h"
 #include "ui/report/report_kind.h"
 #include "ui/table/call_summary.h"
+#include "ui/table/profile/profile_advice.h"
 #include "ui/table/profile/profile_columns.h"
-#include "ui/table/profile/profile_summary.h"
 
 enum {
 	RECENT_ROWS = 20
@@ -26,11 +28,9 @@ void profile_report_summarise(struct printer *printer, const struct profile *pro
 	struct vector phrases = { 0 };
 	char duration[NUMBER_SIZE];
 
-	profile_summary_samples(profile, true, &phrases);
-	printer_phrases(printer, prefix, &phrases);
+	profile_summary_header(profile, &(struct profile_query){ 0 }, &phrases);
 	number_format(duration, (double)delta_u64(profile->status.begin_ns, profile->status.end_ns), UNIT_TIME);
 	vector_push(&phrases, alloc_format("for %s", duration));
-	profile_summary_buffers(profile, &phrases);
 	printer_phrases(printer, prefix, &phrases);
 }
 
@@ -171,10 +171,25 @@ void profile_report_advise(struct report *report, const struct profile *profile)
 {
 	struct vector advice = { 0 };
 
-	profile_summary_advice(profile, report->setup.query->by, &advice);
+	profile_advice_give(profile, report->setup.query->by, &advice);
 	VECTOR_EACH (const char, sentence, &advice)
+		report_advise(report, sentence);
+	vector_free_items(&advice);
+}
+
+/* What a whole module lacks is said of the module, and only if the advice has not said it. */
+static void explain_code(struct report *report, const struct profile *profile, uint32_t function, const char *remark)
+{
+	const struct profile_module *module = &profile->modules.items[profile->symbols.items[function].module];
+	char *sentence = alloc_format(
+		"%s: %s", strcmp(remark, module->remark) == 0 ? module->name : report->setup.function, remark);
+	struct vector advice = { 0 };
+
+	profile_advice_give(profile, report->setup.query->by, &advice);
+	if (!text_is_listed(&advice, sentence))
 		report_notice(report, sentence);
 	vector_free_items(&advice);
+	free(sentence);
 }
 
 /* Only the last profile of a recording makes the report fail for lack of the function. */
@@ -195,8 +210,8 @@ static void print_final(struct report *report, bool is_last)
 	/* The advice comes after the tables, so that they do not push it off the terminal. */
 	report_flush(report);
 	profile_report_advise(report, state->profile);
-	if (state->code && *state->code->remark.message)
-		report_noticef(report, "%s: %s", function, state->code->remark.message);
+	if (symbol && state->code && *state->code->remark.message)
+		explain_code(report, state->profile, symbol, state->code->remark.message);
 }
 
 static void take_profile(struct report *report, struct profile *profile)

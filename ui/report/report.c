@@ -9,6 +9,7 @@
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
+#include "src/model/notice.h"
 #include "ui/report/prose.h"
 #include "ui/report/report_kind.h"
 #include "ui/report/run_records.h"
@@ -85,20 +86,50 @@ bool report_flush(struct report *report)
 	if (report->printer.width)
 		printer_fit(&report->printer, report->setup.fd);
 	printer_flush(&report->printer);
+	if (*report->held_notice.message && report->has_updates && !*report->refusal.message &&
+	    ftell(report->destination.text) > 0) {
+		prose_tell(report->held_notice.message);
+		*report->held_notice.message = '\0';
+	}
 	return destination_flush(&report->destination);
+}
+
+/* Programs get the message as it is. People get `told`, unless that is NULL. */
+static void give_notice(struct report *report, const char *message, const char *told)
+{
+	bool outlives_output = report->setup.recording && report->destination.has_failed;
+
+	if (told && report->setup.format->document && report->notices.count <= KEPT_NOTICES &&
+	    !text_is_listed(&report->notices, told))
+		vector_push(&report->notices,
+		            alloc_string(report->notices.count < KEPT_NOTICES ? told : "further notices are left out"));
+	if ((!outlives_output && printer_record(&report->printer, &run_records_notice, message)) || !told)
+		return;
+	if (notice_is_of_default_events(message))
+		error_set(&report->held_notice, "%s", told);
+	else
+		prose_tell(told);
+}
+
+/* A page has all views, and a trace several. */
+static bool is_concerned(const struct report *report, const char *message)
+{
+	return report->setup.format->document >= DOCUMENT_PAGE || notice_concerns(message, report->setup.view);
 }
 
 void report_notice(struct report *report, const char *message)
 {
-	bool outlives_output = report->setup.recording && report->destination.has_failed;
+	give_notice(report, message,
+	            !notice_is_of_default_events(message) ? message
+	            : is_concerned(report, message)       ? NOTICE_NO_PMU "; see pfmtop doctor"
+	                                                  : NULL);
+}
 
-	if (report->setup.format->document && report->notices.count <= KEPT_NOTICES &&
-	    !text_is_listed(&report->notices, message))
-		vector_push(
-			&report->notices,
-			alloc_string(report->notices.count < KEPT_NOTICES ? message : "further notices are left out"));
-	if (outlives_output || !printer_record(&report->printer, &run_records_notice, message))
-		prose_tell(message);
+void report_advise(struct report *report, const char *message)
+{
+	struct error for_next = notice_for_next_recording(message);
+
+	give_notice(report, message, report->is_replay ? for_next.message : message);
 }
 
 void report_noticef(struct report *report, const char *format, ...)
@@ -117,7 +148,11 @@ static bool take_update(struct report *report, struct source *source, struct upd
 {
 	bool expects_more = report->kind->update(report, update, source);
 
-	if (update->kind == UPDATE_NOTICE) {
+	if (update->kind == UPDATE_NOTICE && update->is_recorded) {
+		struct error told = notice_from_recording(update->message);
+
+		give_notice(report, update->message, is_concerned(report, update->message) ? told.message : NULL);
+	} else if (update->kind == UPDATE_NOTICE) {
 		if (!report->kind->keeps_notice || !report->kind->keeps_notice(report, update->message))
 			report_notice(report, update->message);
 	} else if (update->kind == UPDATE_REPLY) { /* Progress is no part of the report. */
@@ -157,6 +192,7 @@ int report_run(struct report *report, struct source *source, struct outcome *out
 	int stop_signal = 0;
 
 	report->blocking.source = source;
+	report->is_replay = source->extent;
 	for (bool running = true, has_failed = false; running;) {
 		if (!report_flush(report) && !has_failed) {
 			handle_failed_output(report, source);
@@ -183,6 +219,7 @@ int report_run(struct report *report, struct source *source, struct outcome *out
 		struct update *update = source->take(source);
 
 		if (update) {
+			report->has_updates = true;
 			running = take_update(report, source, update, outcome);
 			source_free_update(update);
 		}

@@ -14,6 +14,8 @@ struct report {
 	struct destination destination;
 	struct event_list *events; /* Retained: the events that the last `events` record named. */
 	struct vector notices; /* Owned copies of the first notices, if the format is a document. */
+	bool is_replay, has_updates;
+	struct error held_notice; /* It is told before the first figures, and so never before a refusal; or empty. */
 	struct error refusal; /* Why the report fails after it has begun; or empty. */
 };
 
@@ -43,4 +45,6 @@ void report_set_events(struct report *report, struct event_list *events);
 void report_set_sampled_event(struct report *report, const struct sampling *sampling);
 /* Writes out all that has been printed. False once writing has failed. */
 bool report_flush(struct report *report);
+/* Like report_notice(), for a remedy that a replay cannot follow. */
+void report_advise(struct report *report, const char *message);
 void report_noticef(struct report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -6,7 +6,7 @@
 #include "ui/report/report_kind.h"
 #include "ui/report/run_title.h"
 #include "ui/table/call_summary.h"
-#include "ui/table/profile/profile_summary.h"
+#include "ui/table/profile/profile_advice.h"
 
 struct stacks_report {
 	struct profile_merge profiles;
@@ -28,7 +28,7 @@ void stacks_report_print(struct printer *printer, const struct merged_profile *m
 	printer_text(printer, "%s", note);
 	profile_summary_samples(profile, true, &texts);
 	printer_phrases(printer, "", &texts);
-	profile_summary_advice(profile, query->by, &texts);
+	profile_advice_give(profile, query->by, &texts);
 	VECTOR_EACH (const char, sentence, &texts)
 		printer_text(printer, "%s", sentence);
 	vector_free_items(&texts);

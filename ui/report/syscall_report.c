@@ -75,7 +75,7 @@ static void print_totals(struct report *report, const struct profile *profile)
 	syscall_report_print(&report->printer, profile, &(struct profile_query){ 0 }, &advice);
 	report_flush(report);
 	VECTOR_EACH (const char, sentence, &advice)
-		report_notice(report, sentence);
+		report_advise(report, sentence);
 	vector_free_items(&advice);
 }
 

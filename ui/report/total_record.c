@@ -62,7 +62,7 @@ static void describe_rate(char *remark, struct count count, enum unit unit, doub
 
 	number_format(rate, count.number * NS_PER_SECOND / wall_ns, unit);
 	if (unit == UNIT_TIME)
-		snprintf(remark, REMARK_SIZE, "%.1f%% of the elapsed time", 100 * count.number / wall_ns);
+		snprintf(remark, REMARK_SIZE, "%.1f%% of the wall time", 100 * count.number / wall_ns);
 	else
 		snprintf(remark, REMARK_SIZE, "%s/s", rate);
 }
@@ -115,7 +115,7 @@ void total_record_print(struct report *report, const struct snapshot *totals)
 		printer_text(&report->printer, "total of %s", report->setup.header->target);
 	printer_blank_line(&report->printer);
 	print_line(report, count_exact((double)(totals->end_ns - totals->totals_begin_ns), 0), UNIT_MILLISECONDS,
-	           "elapsed", (char[REMARK_SIZE]){ "" });
+	           "wall time", (char[REMARK_SIZE]){ "" });
 	for (size_t i = 0; i < columns.count; i++)
 		if (!columns.items[i].metric)
 			print_column(report, &columns.items[i], &line);

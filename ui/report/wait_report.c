@@ -76,7 +76,7 @@ static void print_totals(struct report *report, const struct wait_sums *sums)
 	                                        .hides_idle = is_for_people && !report->setup.shows_idle_waits });
 	report_flush(report);
 	if (sums->refusal)
-		report_notice(report, sums->refusal);
+		report_advise(report, sums->refusal);
 }
 
 static void open_report(struct report *report)

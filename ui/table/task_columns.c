@@ -136,7 +136,24 @@ void task_columns_widen_name(struct table_columns *columns, const struct task_li
 
 unsigned task_columns_of_grouping(enum group_by by)
 {
-	return by == GROUP_BY_CGROUP ? GROUPS_OF_CGROUPS : by == GROUP_BY_TREE ? GROUPS_OF_TREE : 0;
+	return by == GROUP_BY_CGROUP ? GROUPS_OF_CGROUPS
+	       : by == GROUP_BY_TREE ? GROUPS_OF_TREE
+	       : by == GROUP_BY_USER ? GROUPS_OF_USERS
+	                             : 0;
+}
+
+static bool title_name(struct table_column *column)
+{
+	unsigned variant = column->options.variant;
+
+	if (variant & (GROUPS_OF_USERS | GROUPS_OF_CGROUPS))
+		strcpy(column->title, variant & GROUPS_OF_USERS ? "USER" : "CGROUP");
+	column->help = variant & GROUPS_OF_USERS     ? "the effective user of the group's processes"
+	               : variant & GROUPS_OF_CGROUPS ? "the cgroup of the group's processes"
+	               : variant & GROUPS_OF_TREE    ? "the process at the top of the branch"
+	               : variant & GROUPS_ANY        ? "the name of the group's processes"
+	                                             : column->help;
+	return true;
 }
 
 COLUMN_READER(read_by, cell_text(group_by_names[group_kind(task_of(row)->serial) % GROUP_CHOICES]));
@@ -394,7 +411,7 @@ static const struct column_spec specs[] = {
 	{ NULL, "STATE", read_cpu_state, .unit = UNIT_TEXT, .help = "online or offline", .ascending = true,
 	  .variants = CPUS_LISTED | CPUS_PRINTED, .width = 8 },
 	{ "name", "NAME", read_name, .unit = UNIT_TEXT, .help = "the task's name", .ascending = true,
-	  .variants = LISTED | PRINTED | GROUP_ROWS, .width = 15 },
+	  .variants = LISTED | PRINTED | GROUP_ROWS, .adapt = title_name, .width = 15 },
 	{ "processes", "PROCS", read_processes, .help = "the group's processes, and those that have ended",
 	  .variants = GROUP_ROWS, .width = 5 },
 	{ "gone", "GONE", read_gone, .variants = GROUPS_PRINTED, .audiences = AUDIENCE_TEXT | AUDIENCE_PROGRAMS,
@@ -425,7 +442,7 @@ static const struct column_spec specs[] = {
 	{ "blocked_pct", "BLOCK%", read_blocked, TIME_SHARE(blocked), .total_name = "blocked_ns",
 	  .total_title = "BLOCKED", .help = "time sleeping, waiting for I/O or a lock, or stopped",
 	  .variants = TASKS_THREADS | TASKS_DETAIL | TASKS_PRINTED_THREADS, .text_width = 7, .drop_order = 8 },
-	{ NULL, "RUN/WAIT/SLEEP", read_time_share, TIME_SHARE(running),
+	{ NULL, "RUN/WAIT/BLOCK", read_time_share, TIME_SHARE(running),
 	  .help = "wall time: running, waiting for a CPU, blocked", .variants = TASKS_THREADS, .drop_order = 1,
 	  .drawing = DRAW_TIME_BAR },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },

@@ -30,9 +30,10 @@ enum {
 	GROUPS_DETAIL = 2048,
 	GROUPS_PRINTED = 4096,
 	GROUPS_ANY = GROUPS_LISTED | GROUPS_DETAIL | GROUPS_PRINTED,
-	GROUPS_OF_CGROUPS = 8192, /* This and the next add to one of the three above. */
+	GROUPS_OF_CGROUPS = 8192, /* This and the next two add to one of the three above. */
 	GROUPS_OF_TREE = 16384,
-	SUM_PRINTED = 32768, /* The totals of the whole target. */
+	GROUPS_OF_USERS = 32768,
+	SUM_PRINTED = 65536, /* The totals of the whole target. */
 };
 
 extern const struct table task_columns;

@@ -9,7 +9,7 @@
 #include "ui/report/run_title.h"
 #include "ui/report/syscall_report.h"
 #include "ui/report/wait_report.h"
-#include "ui/table/profile/profile_summary.h"
+#include "ui/table/profile/profile_advice.h"
 
 struct page_section {
 	const char *id, *title;
@@ -95,7 +95,7 @@ static void print_profiles(struct printer *printer, const struct page *page)
 		query.by = query.by == BY_DATA && !profile->sampling.with_data ? BY_FUNCTION : query.by;
 		print_profile_span(printer, &page->profiles[i]);
 		profile_report_print(printer, profile, &query, i ? 0 : page->function, i ? NULL : page->code);
-		profile_summary_advice(profile, query.by, &advice);
+		profile_advice_give(profile, query.by, &advice);
 		print_notes(printer, &advice);
 	}
 }

@@ -34,7 +34,7 @@ static void tell_omissions(struct report *report)
 
 	trace_calls_tell_omissions(&((struct trace_report *)report->state)->calls, least_ns(report), &sentences);
 	VECTOR_EACH (const char, sentence, &sentences)
-		report_notice(report, sentence);
+		report_advise(report, sentence);
 	vector_free_items(&sentences);
 }
 

@@ -37,7 +37,8 @@ static bool is_other_name(const struct compared_figure *figure, const char *type
 
 int compared_figures_find(const struct compared_figures *figures, const char *typed)
 {
-	static const char *const time_names[][4] = { [COMPARED_WALL] = { "wall", "wall_ns", "elapsed", "time" },
+	static const char *const time_names[][5] = { [COMPARED_WALL] = { "wall", "wall_ns", "elapsed", "time",
+		                                                         "wall time" },
 		                                     [COMPARED_CPU] = { "cpu", "cpu_ns", "cpu-time", "cpu time" } };
 
 	for (size_t i = 0; i < figures->count; i++)
@@ -45,7 +46,7 @@ int compared_figures_find(const struct compared_figures *figures, const char *ty
 			return (int)i;
 	for (size_t i = 0; *typed && i < figures->count; i++) {
 		for (size_t j = 0; i < COUNT_OF(time_names) && j < COUNT_OF(*time_names); j++)
-			if (strcasecmp(time_names[i][j], typed) == 0)
+			if (time_names[i][j] && strcasecmp(time_names[i][j], typed) == 0)
 				return (int)i;
 		if (is_other_name(&figures->items[i], typed))
 			return (int)i;
@@ -85,6 +86,8 @@ struct cell compared_figures_title(const struct compared_figure *figure)
 	bool is_narrowed = figure->metric ? strstr(figure->metric->title, ":u") != NULL
 	                                  : figure->event && event_is_narrowed(figure->event);
 
+	if (!figure->event && !figure->metric)
+		return cell_text(strcmp(figure->name, "wall-time") == 0 ? "wall time" : "CPU time");
 	return cell_format("%s%s", figure->name, is_narrowed ? ":u" : "");
 }
 

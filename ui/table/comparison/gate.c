@@ -58,8 +58,9 @@ enum gate_result gate_check(const struct gate *gate, const struct figure_compari
 	char subject[EVENT_NAME_SIZE + NUMBER_SIZE];
 	char described[CHANGE_TEXT_SIZE];
 
-	snprintf(subject, sizeof subject, comparison->command ? "%s of command %u" : "%s", comparison->figure->name,
-	         comparison->command);
+	cell_to_text(compared_figures_title(comparison->figure), subject, sizeof subject);
+	if (comparison->command)
+		text_append(subject, sizeof subject, " of command %u", comparison->command);
 	if (isnan(change.low) || (isnan(change.share) && change.low <= gate->share && gate->share <= change.high)) {
 		error_set(verdict, "--fail-over cannot judge %s, as %s", subject,
 		          !count_is_known(comparison->old) || !count_is_known(comparison->new)

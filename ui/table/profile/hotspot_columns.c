@@ -90,7 +90,10 @@ static struct cell read_samples(const struct table_column *column, const void *r
 	if (sampling_has_waits(&profile->sampling))
 		return cell_or_null(waits->samples > 0,
 		                    estimated_if(profile_cells_are_estimates(column), cell_number(waits->total)));
-	return cell_or_null(samples > 0, cell_number(samples));
+	return cell_or_null(samples > 0,
+	                    context_of(column)->query.recent
+	                            ? cell_count(profile_summary_recent_samples(sorted_weights(column, row)))
+	                            : cell_number(samples));
 }
 
 static bool adapt_samples(struct table_column *column)
@@ -99,7 +102,8 @@ static bool adapt_samples(struct table_column *column)
 		strcpy(column->title, profile_of(column)->sampling.wall ? "TIME" : "BLOCKED");
 		column->unit = UNIT_TIME;
 	}
-	return true;
+	return !context_of(column)->query.recent ||
+	       (column->options.audience == AUDIENCE_SCREEN && column->unit != UNIT_TIME);
 }
 
 /* In a comparison the weights are rates. Unless it is of timed waits, a rate is scaled up from samples. */
@@ -315,7 +319,7 @@ static const struct column_spec hotspot_specs[] = {
 	  .unless = RECENT | ACCESSORS, .csv_before = "self_pct" },
 	{ "total_pct", "TOTAL%", read_total_percent, PERCENT_OF(struct hotspot, total), .variants = HOTSPOTS,
 	  .unless = DIFF, .blank = "0.0", .csv_before = "inlined" },
-	{ NULL, "SAMPLES", read_samples, .unit = UNIT_COUNT, .variants = HOTSPOTS, .unless = RECENT | DIFF,
+	{ NULL, "SAMPLES", read_samples, .unit = UNIT_COUNT, .variants = HOTSPOTS, .unless = DIFF,
 	  .adapt = adapt_samples, .width = 7, .text_width = 8, .blank = "0", .drop_order = 1 },
 	{ NULL, "BASE", read_baseline_rate, .variants = DIFF, .width = 6 },
 	{ NULL, "SHOWN", read_shown_rate, .variants = DIFF, .width = 6 },

@@ -1,6 +1,7 @@
 #include "ui/table/profile/profile_summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +11,10 @@
 #include "src/base/text.h"
 
 enum {
-	FEW_SAMPLES = 100,
 	FUNCTION_WIDTH = 32,
 };
 
-static const double noteworthy_share = 0.05;
+static const struct profile_query whole_profile = { 0 };
 
 static void add_number(struct vector *phrases, const char *format, uint64_t number, enum unit unit)
 {
@@ -24,13 +24,13 @@ static void add_number(struct vector *phrases, const char *format, uint64_t numb
 	vector_push(phrases, alloc_format(format, text));
 }
 
-static void add_share(struct vector *phrases, const char *format, struct count share)
+/* A share that is not known is left out of its phrase. */
+static void add_share(struct vector *phrases, const char *format, const char *without_share, struct count share)
 {
 	char text[NUMBER_SIZE];
 
 	number_format_count(text, count_scale(share, 100), UNIT_PERCENT);
-	text_append(text, sizeof text, "%s", count_is_known(share) ? "%" : "");
-	vector_push(phrases, alloc_format(format, text));
+	vector_push(phrases, count_is_known(share) ? alloc_format(format, text) : alloc_string(without_share));
 }
 
 uint64_t profile_summary_frequency(const struct profile *profile)
@@ -75,76 +75,146 @@ struct count profile_summary_coverage(const struct profile *profile)
 	return coverage;
 }
 
-static double total_weight(const struct profile *profile)
+static struct weights add_up(const struct profile *profile, const struct profile_query *query)
 {
-	double sum = 0;
+	struct weights sum = { 0 };
 
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
-		sum += stack->weights.total;
+	PROFILE_QUERY_EACH_STACK (stack, query, profile)
+		profile_add_weights(&sum, &stack->weights);
 	return sum;
 }
 
-/* The share of the CPU time, or in a profile of wall time of all of that, which sampling could not see. */
-static double unsampled_share(const struct profile *profile)
+double profile_summary_weight(const struct profile *profile)
+{
+	return add_up(profile, &whole_profile).total;
+}
+
+/* Kish's effective sample size, for samples of unequal weight. Those of one stack are taken to weigh the same. */
+static double effective_samples(const struct profile *profile, const struct profile_query *query)
 {
 	double sum = 0;
+	double squares = 0;
 
-	if (!profile->sampling.wall)
-		return profile->status.unsampleable.number;
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
-		if (strcmp(profile_innermost_module(profile, stack), RUNNING_MODULE) == 0)
-			sum += stack->weights.total;
-	return sum > 0 ? sum / total_weight(profile) : 0;
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		sum += stack->weights.total;
+		squares += stack->weights.total * stack->weights.total / stack->weights.samples;
+	}
+	return squares > 0 ? sum * sum / squares : 0;
 }
 
-static void describe_amount(const struct profile *profile, struct vector *phrases)
+struct count profile_summary_recent_samples(const struct weights *weights)
 {
-	static const char *const counts[3][2] = { { "%s sample", "%s samples" },
-		                                  { "%s wait", "%s waits" },
-		                                  { "%s reading", "%s readings" } };
-	const struct sampling *sampling = &profile->sampling;
-	char format[32];
-
-	snprintf(format, sizeof format, "%s%s",
-	         counts[sampling->polls_waits ? 2 : sampling->off_cpu][profile->samples != 1],
-	         profile_summary_has_too_few(profile) ? " (too few)" : "");
-	if (sampling->polls_waits)
-		add_number(phrases, "%s in all threads", (uint64_t)total_weight(profile), UNIT_TIME);
-	if (!sampling->polls_waits || profile->samples || profile_summary_has_too_few(profile))
-		add_number(phrases, format, profile->samples, UNIT_COUNT);
+	return (struct count){ weights->total > 0 ? round(weights->samples * weights->recent / weights->total) : 0,
+		               .state = VALUE_ESTIMATED, .may_be_high = true };
 }
 
-void profile_summary_samples(const struct profile *profile, bool with_totals, struct vector *phrases)
+static bool has_too_few(const struct profile *profile, const struct profile_query *query)
+{
+	const struct sampling *sampling = &profile->sampling;
+	bool is_scaled = sampling_is_scaled(sampling, &profile->status);
+	double events = profile_summary_weight(profile);
+
+	/* A thread that stays in one wait needs no readings. */
+	if (sampling->polls_waits)
+		return profile->samples < PROFILE_FEW_SAMPLES &&
+		       profile->estimated_ns > 2 * PROFILE_NOTEWORTHY_SHARE * events;
+	/* Where every event is a sample, even a few samples are exact. */
+	bool has_all = sampling->off_cpu || sampling->period == 1 ||
+	               (sampling_has_varying_period(sampling) && events == (double)profile->samples);
+	struct weights sum = add_up(profile, query);
+	double samples = sampling->off_cpu ? sum.samples : effective_samples(profile, query);
+
+	/* Samples that fade at a steady rate tell as much as twice their weight in equal ones. */
+	if (query->recent)
+		samples = fmin(samples, 2 * profile_summary_recent_samples(&sum).number);
+	return sum.samples > 0 && (is_scaled || !has_all) && samples < PROFILE_FEW_SAMPLES - 0.5;
+}
+
+bool profile_summary_has_too_few(const struct profile *profile)
+{
+	return has_too_few(profile, &whole_profile);
+}
+
+static void describe_amount(const struct profile *profile, const struct profile_query *query, bool is_part,
+                            struct vector *phrases)
+{
+	const struct sampling *sampling = &profile->sampling;
+	struct weights sum = add_up(profile, query);
+	bool is_recent = query->recent && !sampling_has_waits(sampling);
+	bool are_few = has_too_few(profile, query);
+	/* The readings of polled waits are counted only for the whole profile. */
+	bool is_overall = !is_part || sampling->polls_waits;
+	struct count amount = is_recent ? profile_summary_recent_samples(&sum)
+	                                : count_exact(is_overall ? (double)profile->samples : round(sum.samples), 0);
+	char text[NUMBER_SIZE];
+
+	if (sampling->polls_waits)
+		add_number(phrases, is_part ? "%s in these threads" : "%s in all threads", (uint64_t)sum.total,
+		           UNIT_TIME);
+	number_format_count(text, amount, UNIT_COUNT);
+	if (!sampling->polls_waits || profile->samples || are_few)
+		vector_push(phrases,
+		            alloc_format("%s %s%s%s%s", text,
+		                         sampling->polls_waits ? "reading"
+		                         : sampling->off_cpu   ? "wait"
+		                                               : "sample",
+		                         amount.number == 1 ? "" : "s", is_part && is_overall ? " overall" : "",
+		                         are_few ? " (too few)" : ""));
+}
+
+/* What the samples lack. It is known only of the whole profile. */
+static void describe_gaps(const struct profile *profile, struct vector *phrases)
 {
 	const struct sampling_status *status = &profile->status;
 	enum event_scope scope = profile->sampling.event.scope;
 
-	vector_push(phrases, describe_event(profile));
-	if (*profile->sampling.during)
-		vector_push(phrases, describe_calls(profile));
-	if (with_totals)
-		describe_amount(profile, phrases);
-	if (!profile->sampling.polls_waits || profile_lost(profile))
+	if (profile_lost(profile))
 		add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
-	if (!profile->sampling.polls_waits || status->counts.throttled)
+	if (status->counts.throttled)
 		add_number(phrases, "%s held back", status->counts.throttled, UNIT_COUNT);
-	if (sampling_has_varying_period(&profile->sampling))
-		vector_push(phrases, alloc_string("weighted by period"));
 	if (status->counts.skipped)
 		add_number(phrases, "%s skipped by the kernel", status->counts.skipped, UNIT_COUNT);
 	if (scope != SCOPE_BOTH && sampling_measures_time(&profile->sampling) && !profile->sampling.polls_waits)
-		add_share(phrases, scope == SCOPE_USER ? "kernel time, not sampled: %s" : "user time, not sampled: %s",
-		          status->unsampleable);
+		add_share(phrases,
+		          scope == SCOPE_USER ? "%s%% in kernel, not sampled" : "%s%% in user mode, not sampled",
+		          scope == SCOPE_USER ? "kernel not sampled" : "user mode not sampled", status->unsampleable);
 	if (sampling_is_scaled(&profile->sampling, status))
-		add_share(phrases, "scaled from windows that cover %s", profile_summary_coverage(profile));
+		add_share(phrases, "scaled from windows that cover %s%%", "scaled from windows",
+		          profile_summary_coverage(profile));
 	else if (count_is_known(status->missed) && status->missed.number >= 0.01)
-		add_share(phrases, "CPU time with sampling off: %s", status->missed);
-	if (with_totals && profile->unwound_stacks)
-		add_share(phrases, "%s whole stacks",
+		add_share(phrases, "CPU time with sampling off: %s%%", NULL, status->missed);
+	if (status->places_sampled < status->places && !profile->sampling.has_no_event)
+		vector_push(phrases, alloc_format("%u of %u %s", status->places_sampled, status->places,
+		                                  status->per_cpu ? "CPUs" : "threads"));
+}
+
+/* Without a query, the amount is left out. */
+static void describe_samples(const struct profile *profile, const struct profile_query *query, bool is_part,
+                             struct vector *phrases)
+{
+	struct vector gaps = { 0 };
+
+	vector_push(phrases, describe_event(profile));
+	if (*profile->sampling.during)
+		vector_push(phrases, describe_calls(profile));
+	if (query)
+		describe_amount(profile, query, is_part, phrases);
+	if (!profile->sampling.polls_waits && !profile_lost(profile))
+		vector_push(phrases, alloc_string("0 lost"));
+	describe_gaps(profile, &gaps);
+	if (query && profile->unwound_stacks && !profile_has_whole_stacks(profile))
+		add_share(&gaps, "%s%% whole stacks", NULL,
 		          count_exact((double)profile->whole_stacks / (double)profile->unwound_stacks, 0));
-	if (with_totals && profile_has_late_stacks(profile))
-		add_share(phrases, "%s with callers read later",
-		          count_exact((double)profile->late_stacks / (double)profile->unwound_stacks, 0));
+	VECTOR_EACH (const char, gap, &gaps)
+		vector_push(phrases, alloc_format("%s%s", is_part && !gap_index ? "overall: " : "", gap));
+	vector_free_items(&gaps);
+	if (sampling_has_varying_period(&profile->sampling))
+		vector_push(phrases, alloc_string("weighted by period"));
+}
+
+void profile_summary_samples(const struct profile *profile, bool with_totals, struct vector *phrases)
+{
+	describe_samples(profile, with_totals ? &whole_profile : NULL, false, phrases);
 }
 
 static char *describe_sizes(const struct sampling_status *status)
@@ -165,11 +235,10 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
 {
 	const struct sampling_status *status = &profile->status;
 	enum on_full on_full = profile->sampling.on_full;
+	bool is_chosen = profile->sampling.buffer_bytes || profile->sampling.entries || on_full != ON_FULL_DRAIN;
 
-	if (profile->sampling.has_no_event)
+	if (profile->sampling.has_no_event || !(is_chosen || status->counts.lost))
 		return;
-	vector_push(phrases, alloc_format("%u of %u %s", status->places_sampled, status->places,
-	                                  status->per_cpu ? "CPUs" : "threads"));
 	if (status->largest_buffer)
 		vector_push(phrases, describe_sizes(status));
 	vector_push(phrases, alloc_format(status->entries ? "%s at %" PRIu64 : "%s", sampling_on_full_names[on_full],
@@ -185,6 +254,12 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
 		add_number(phrases, "overshoot %s", status->counts.overshoot, UNIT_COUNT);
 }
 
+void profile_summary_header(const struct profile *profile, const struct profile_query *query, struct vector *phrases)
+{
+	describe_samples(profile, query, add_up(profile, query).total < profile_summary_weight(profile), phrases);
+	profile_summary_buffers(profile, phrases);
+}
+
 const char *profile_summary_lack(const struct profile_module *module, bool has_name)
 {
 	if (*module->remark || !*module->name || *module->name == '[')
@@ -193,177 +268,6 @@ const char *profile_summary_lack(const struct profile_module *module, bool has_n
 	                  "built "
 	                  "without -g; build all of it with -g"
 	                : "some of its functions have no symbols; link it without -x, and do not strip it";
-}
-
-static void advise_on_modules(const struct profile *profile, enum profile_grouping by, struct vector *advice)
-{
-	struct {
-		double unnamed, lacking; /* Samples without a function, and without all that the rows are to show. */
-	} *samples = alloc_zeroed(profile->modules.count, sizeof *samples);
-	double least = noteworthy_share * (double)profile->samples;
-
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
-		const struct frame *frame =
-			profile_outermost(profile, &profile->frames.items[profile->nodes.items[stack->node].frame]);
-		const struct symbol *symbol = &profile->symbols.items[frame->symbol];
-
-		if (symbol->kind == SYMBOL_UNNAMED)
-			samples[symbol->module].unnamed += stack->weights.samples;
-		if (symbol->kind == SYMBOL_UNNAMED ||
-		    (by == BY_LINE && (!frame->file || profile_lacks_inlined(&profile->modules.items[symbol->module]))))
-			samples[symbol->module].lacking += stack->weights.samples;
-	}
-	for (size_t i = 1; i < profile->modules.count; i++) {
-		const struct profile_module *module = &profile->modules.items[i];
-		const char *lack = profile_summary_lack(module, samples[i].unnamed <= least && by == BY_LINE);
-
-		if (strcmp(module->name, WAITING_MODULE) == 0 && *module->remark)
-			vector_push(advice, alloc_string(module->remark));
-		else if (samples[i].lacking > least && *lack)
-			vector_push(advice, alloc_format("%s: %s", module->name, lack));
-	}
-	free(samples);
-}
-
-static bool lacks_mostly_python_callers(const struct profile *profile)
-{
-	double unread = 0;
-	double cut = 0;
-
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
-		const char *gap = NULL;
-
-		for (uint32_t node = stack->node; node && !gap; node = profile->nodes.items[node].parent) {
-			const struct symbol *symbol =
-				&profile->symbols.items[profile->frames.items[profile->nodes.items[node].frame].symbol];
-
-			gap = symbol->kind == SYMBOL_GAP ? symbol->name : NULL;
-		}
-		if (gap)
-			*(strcmp(gap, UNREAD_CALLERS_NAME) == 0 ? &unread : &cut) += stack->weights.samples;
-	}
-	return unread > cut;
-}
-
-static void advise_on_gaps(const struct profile *profile, struct vector *advice)
-{
-	const struct sampling_status *status = &profile->status;
-	const struct sampling *sampling = &profile->sampling;
-	bool has_missed = count_is_known(status->missed) && status->missed.number > 2 * noteworthy_share;
-
-	if (sampling->on_full == ON_FULL_DRAIN && !status->per_cpu && has_missed &&
-	    !sampling_is_scaled(sampling, status))
-		vector_push(
-			advice,
-			alloc_format("tasks ran before their first sample could be taken%s; run as root or with "
-		                     "CAP_PERFMON, sample more often, or start the program under pfmtop with --follow "
-		                     "exact%s",
-		                     sampling->event.uses_core_counter ? ", or the event had to share a counter" : "",
-		                     sampling->event.uses_core_counter ? ", or count fewer events" : ""));
-	else if (status->missed_processes)
-		vector_push(advice, alloc_string("some processes ended before they could be sampled; start the program "
-		                                 "under pfmtop with --follow exact"));
-	if (profile->samples >= FEW_SAMPLES && profile->unwound_stacks && !profile_has_whole_stacks(profile))
-		vector_push(advice, alloc_format("totals are lower bounds, as some stacks %s",
-		                                 lacks_mostly_python_callers(profile) ? PROFILE_SUMMARY_UNREAD_CALLERS
-		                                                                      : PROFILE_SUMMARY_CUT_STACKS));
-}
-
-/* Kish's effective sample size, for samples of unequal weight. Those of one stack are taken to weigh the same. */
-static double effective_samples(const struct profile *profile)
-{
-	double sum = 0;
-	double squares = 0;
-
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
-		sum += stack->weights.total;
-		squares += stack->weights.total * stack->weights.total / stack->weights.samples;
-	}
-	return squares > 0 ? sum * sum / squares : 0;
-}
-
-bool profile_summary_has_too_few(const struct profile *profile)
-{
-	const struct sampling *sampling = &profile->sampling;
-	bool is_scaled = sampling_is_scaled(sampling, &profile->status);
-	double events = total_weight(profile);
-
-	/* A thread that stays in one wait needs no readings. */
-	if (sampling->polls_waits)
-		return profile->samples < FEW_SAMPLES && profile->estimated_ns > 2 * noteworthy_share * events;
-	/* Where every event is a sample, even a few samples are exact. */
-	bool has_all = sampling->off_cpu || sampling->period == 1 ||
-	               (sampling_has_varying_period(sampling) && events == (double)profile->samples);
-
-	return profile->samples && (is_scaled || !has_all) &&
-	       (sampling->off_cpu ? (double)profile->samples : effective_samples(profile)) < FEW_SAMPLES - 0.5;
-}
-
-static const char *why_no_samples(const struct profile *profile)
-{
-	if (*profile->sampling.during && profile->calls == 0)
-		return profile->sampling.slower_than_ns
-		               ? "no call was that slow; lower --slower-than, or sample for longer"
-		               : "no call both began and ended in that time; sample for longer";
-	if (profile->status.missed.number > 0.5)
-		return "sampling was off while the target ran; sample for longer, or as root";
-	if (profile->sampling.wall)
-		return "no interval of the target ended in that time; sample for longer";
-	if (profile->sampling.off_cpu)
-		return "the target never waited; see where it runs without --off-cpu";
-	if (profile->sampling.event.is_clock && profile->status.unsampleable.number < 0.5)
-		return "the target did too little; sample for longer or more often, or see where it waits with "
-		       "--wall";
-	return "the event was too rare in what could be sampled; sample for longer or more often";
-}
-
-void profile_summary_advice(const struct profile *profile, enum profile_grouping by, struct vector *advice)
-{
-	const struct sampling_status *status = &profile->status;
-
-	if (status->counts.lost)
-		vector_push(advice, alloc_format("%" PRIu64 " samples were lost to a full buffer; sample less often, "
-		                                 "give a larger --buffer, or use --stacks fp",
-		                                 status->counts.lost));
-	if (status->dropped)
-		vector_push(advice, alloc_format("%" PRIu64 " samples were dropped to keep pfmtop's memory bounded; "
-		                                 "sample less often, or use --stacks fp or none",
-		                                 status->dropped));
-	if (status->counts.throttled)
-		vector_push(advice, alloc_string("the kernel held samples back, so some stretches have none; "
-		                                 "sample less often"));
-	if (profile->shortened_stacks)
-		vector_push(advice, alloc_format("%" PRIu64 " samples were kept without their callers, because the "
-		                                 "profile is full; sample for a shorter time",
-		                                 profile->shortened_stacks));
-	if (event_is_narrowed(&profile->sampling.event) && sampling_measures_time(&profile->sampling) &&
-	    unsampled_share(profile) > noteworthy_share)
-		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "
-		                                 "with CAP_PERFMON, or set kernel.perf_event_paranoid to 1"));
-	advise_on_gaps(profile, advice);
-	if (profile_summary_has_too_few(profile) && profile->sampling.polls_waits)
-		vector_push(advice, alloc_string("there are too few readings for the shares to be more than rough; "
-		                                 "measure for longer"));
-	else if (profile_summary_has_too_few(profile))
-		vector_push(advice,
-		            alloc_format("there are too few samples for the shares to be more than rough; sample for "
-		                         "longer, or %s",
-		                         sampling_is_scaled(&profile->sampling, status) ? "raise --budget"
-		                         : sampling_measures_time(&profile->sampling) ||
-		                                         profile->sampling.event.uses_core_counter
-		                                 ? "more often with -F"
-		                                 : "every event with -c 1"));
-	if (status->stops_late)
-		vector_push(
-			advice,
-			alloc_string(profile->sampling.event.is_clock
-		                             ? "Linux 6.16 and 6.17 can hang if they stop a clock's full buffer, so "
-		                               "pfmtop stops it a moment later; use another kernel for exact batches"
-		                             : "each type of core counts its own batch, so pfmtop stops a full buffer "
-		                               "a moment later; name one core's PMU for exact batches"));
-	advise_on_modules(profile, by, advice);
-	if (profile->samples == 0 && total_weight(profile) == 0)
-		vector_push(advice, alloc_format("no sample was taken, as %s", why_no_samples(profile)));
 }
 
 const char *profile_summary_explain_frame(const struct profile *profile, const struct symbol *symbol)

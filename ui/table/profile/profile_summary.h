@@ -9,21 +9,28 @@
 #define PROFILE_SUMMARY_UNREAD_CALLERS                                                                                 \
 	"are of Python calls too brief or too rare for their callers to be read; profile CPU time, and for longer"
 
+#define PROFILE_FEW_SAMPLES 100
+/* A smaller share of a profile is not worth a remark. */
+#define PROFILE_NOTEWORTHY_SHARE 0.05
+
+/* The weight of all samples. */
+double profile_summary_weight(const struct profile *profile);
 /* The share of the CPU time during which sampling was on. */
 struct count profile_summary_coverage(const struct profile *profile);
 /* Whether there are too few samples to trust the percentages: chance alone could move one by some ten points. */
 bool profile_summary_has_too_few(const struct profile *profile);
 
+/* How many samples the recent weight is worth. */
+struct count profile_summary_recent_samples(const struct weights *weights);
+
 /*
- * These append phrases, which the caller frees. The first tells what was sampled and missed, the second how the buffers
- * fared. `with_totals` adds the number of samples and the share of whole stacks; pass false when only a part of the
- * profile is shown.
+ * These append phrases, which the caller frees. The first tells what was sampled and missed; `with_totals` adds the
+ * number of samples. The second tells how the buffers fared, if the user has chosen how they work or samples were lost.
+ * The third does both, and counts only the samples that the query shows.
  */
 void profile_summary_samples(const struct profile *profile, bool with_totals, struct vector *phrases);
 void profile_summary_buffers(const struct profile *profile, struct vector *phrases);
-/* Adds sentences with a cause and a remedy, which the caller frees: on losses, and on hot code without names or lines.
- */
-void profile_summary_advice(const struct profile *profile, enum profile_grouping by, struct vector *advice);
+void profile_summary_header(const struct profile *profile, const struct profile_query *query, struct vector *phrases);
 
 /* What a frame that is no code, such as "[blocked, not read]", stands for; NULL for any other symbol. */
 const char *profile_summary_explain_frame(const struct profile *profile, const struct symbol *symbol);

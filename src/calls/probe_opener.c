@@ -36,6 +36,11 @@ bool probe_opener_may_use_breakpoints(const struct probe_opener *opener)
 	return opener->request->method != PROBE_UPROBE && !opener->overhead->methods[PROBE_BREAKPOINT].error_number;
 }
 
+bool probe_opener_samples(const struct probe_opener *opener, enum probe_method method)
+{
+	return opener->request->takes_stacks || slowed_code_needs_samples(opener->request, method);
+}
+
 /* On a hybrid CPU, each type of core takes its own. */
 static size_t uprobes_for(const struct probe_opener *opener, const struct site_set *set)
 {
@@ -60,7 +65,7 @@ static int open_with(struct probe_opener *opener, struct probed_thread *thread, 
 		.buffer_bytes = opener->request->slice_period ? MAX_SLICE_RING_BYTES : MAX_RING_BYTES,
 		.at_exec = options->at_exec,
 		.hit_limit = method == PROBE_BREAKPOINT ? options->hit_limit : 0,
-		.stack_buffer_bytes = opener->request->takes_stacks ? share / 2 : 0,
+		.stack_buffer_bytes = probe_opener_samples(opener, method) ? share / 2 : 0,
 		.on_blocked = probed_process_take_span,
 		.owner = thread,
 	};

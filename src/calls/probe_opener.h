@@ -29,6 +29,8 @@ struct probe_options {
 bool probe_opener_try(struct probe_opener *opener, struct error *why);
 /* Whether breakpoints are allowed by the request, and not known to fail. */
 bool probe_opener_may_use_breakpoints(const struct probe_opener *opener);
+/* Whether threads with such probes get stack_events too. */
+bool probe_opener_samples(const struct probe_opener *opener, enum probe_method method);
 /* Opens the thread's probes. A thread that has gone gets none, but that is no failure. */
 bool probe_opener_open(struct probe_opener *opener, struct probed_thread *thread, const struct probe_options *options,
                        struct error *why);

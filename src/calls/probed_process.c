@@ -75,7 +75,10 @@ void probed_process_take_copy(struct probed_thread *thread, struct perf_record *
 	if (thread->method == PROBE_BREAKPOINT && stack_events_cause(&record->sample) == COPIED_BY_CLOCK)
 		thread->meter.slowed_ns +=
 			slowed_code_take_sample(&process->meter.slowed, &process->sites, &record->sample);
-	call_trail_take_record(&thread->trail, record);
+	if (process->stats->request->takes_stacks)
+		call_trail_take_record(&thread->trail, record);
+	else
+		free(record);
 }
 
 bool probed_process_spares_samples(const struct probed_process *process)

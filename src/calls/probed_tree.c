@@ -178,7 +178,7 @@ struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct
 		first->task->tid,  .buffer_bytes = locked_memory_left(opener->locked_memory) / 4 * 3
 	};
 
-	setup.stack_buffer_bytes = opener->request->takes_stacks ? setup.buffer_bytes / 3 : 0;
+	setup.stack_buffer_bytes = probe_opener_samples(opener, PROBE_BREAKPOINT) ? setup.buffer_bytes / 3 : 0;
 	struct inherited_probes *probes =
 		probe_opener_may_use_breakpoints(opener) ? inherited_probes_open(&setup) : NULL;
 

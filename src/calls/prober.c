@@ -35,7 +35,8 @@ struct prober *prober_open(const struct call_request *request, const struct prob
 	prober->request = *request;
 	prober->setup = *setup;
 	prober->begin_ns = clock_now();
-	prober->next_poll_ns = request->wants_only_totals ? NEVER : 0;
+	prober->next_poll_ns =
+		request->wants_only_totals && !slowed_code_needs_samples(request, request->method) ? NEVER : 0;
 	prober->overhead = (struct probe_overhead){ &prober->context, .request = &prober->request };
 	prober->opener = (struct probe_opener){ &prober->request,     &prober->context, &prober->overhead,
 		                                setup->locked_memory, setup->epoll_fd,  .epoll_tag = setup->epoll_tag };

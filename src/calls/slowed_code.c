@@ -1,7 +1,6 @@
 #include "src/calls/slowed_code.h"
 
 #include "src/os/cpu_model.h"
-#include "src/perf/probes/stack_events.h"
 
 enum {
 	MIN_SLOWED_SAMPLES = 20
@@ -19,6 +18,11 @@ static bool is_amd(void)
 	if (!cpu.family)
 		cpu = cpu_model_identify();
 	return cpu.vendor == VENDOR_AMD;
+}
+
+bool slowed_code_needs_samples(const struct call_request *request, enum probe_method method)
+{
+	return method != PROBE_UPROBE && !request->slice_period && is_amd();
 }
 
 /* A sample at a breakpoint itself is a part of the hit, which is charged already. */
@@ -40,7 +44,7 @@ double slowed_code_take_sample(struct slowed_code *slowed, const struct site_set
 
 	slowed->samples++;
 	slowed->slowed_samples += is_slowed;
-	return is_slowed ? lost_share * STACK_EVENTS_PERIOD_NS : 0;
+	return is_slowed ? lost_share * (double)sample->period : 0;
 }
 
 bool slowed_code_matters(const struct slowed_code *slowed)

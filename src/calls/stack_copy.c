@@ -72,7 +72,7 @@ void stack_copy_enqueue(struct copy_queue *queue, struct vector *records, const 
 	if (records->count == 0)
 		return;
 	VECTOR_EACH (struct perf_record, record, records)
-		if (!keeps_arguments || stack_events_cause(&record->sample) != COPIED_AT_ENTRY)
+		if (code && (!keeps_arguments || stack_events_cause(&record->sample) != COPIED_AT_ENTRY))
 			probed_code_scrub(code, &record->sample);
 	for (struct perf_record *left; (left = stack_copy_dequeue(queue, UINT64_MAX));)
 		vector_push(records, left);

@@ -36,7 +36,7 @@ struct copy_queue {
 
 /*
  * Takes over the records, and scrubs them with probed_code_scrub(). With `keeps_arguments`, those of entries stay as
- * they are.
+ * they are. `code` is NULL if calls get no details, and no record is kept then.
  */
 void stack_copy_enqueue(struct copy_queue *queue, struct vector *records, const struct probed_code *code,
                         bool keeps_arguments);

@@ -66,8 +66,7 @@ char *notices_next(struct notices *told, const struct context *context)
 
 static const char *remedy_for_overhead(const struct context *context, uint64_t exited_threads)
 {
-	/* A task that uses less CPU time than this is over before a review, and spends the credit that it began with.
-	 */
+	/* A task with less CPU time than this is over before a review, and spends the credit that it began with. */
 	const double short_task_ns = 20.0 * NS_PER_MS;
 	const uint64_t many_tasks = 20;
 	const double lowest_useful_budget = 0.005;
@@ -76,16 +75,14 @@ static const char *remedy_for_overhead(const struct context *context, uint64_t e
 
 	if (budget->probes_ns > budget->total.cpu_ns / 2 && budget->probes_ns < 2 * PROBE_BUDGET_LIMIT_NS)
 		return ", mostly by the first quarter second that probes may cost under any budget; a longer run "
-		       "spreads "
-		       "that out";
+		       "spreads that out";
 	if (!target_includes_descendants(context->target) || exited_threads < many_tasks ||
 	    budget->total_cpu_ns > short_task_ns * (double)exited_threads)
 		return limit > 0 ? "; give a lower --budget to make that less" : "; give --budget 2 to make that less";
 	if (limit == 0 || limit > lowest_useful_budget)
 		return ", and tasks that run so briefly overrun any budget; give --budget 0.5 to make that less";
 	return ", and tasks that run so briefly overrun any budget; pfmtop --repeat takes only a command's totals, "
-	       "which "
-	       "costs less";
+	       "which costs less";
 }
 
 char *notices_describe_overhead(const struct context *context, uint64_t exited_threads)

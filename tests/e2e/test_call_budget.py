@@ -85,10 +85,12 @@ class Costs(Rounds):
         if "AuthenticAMD" not in Path("/proc/cpuinfo").read_text():
             self.skipTest("expected: only the breakpoints of AMD's CPUs slow the code beside them")
         work = self.busy_with("tight", 10 ** 7)
-        monitor = self.attach(work, "count_up", "--probe", "breakpoint")
-        self.until_windows(monitor)
-        self.assertLess(self.total_of(monitor)["entries"], 1000)
-        self.assertIn("in the cache line of a breakpoint", monitor.records.notices())
+        for options in ([], ["--summary"]):
+            with self.subTest(options):
+                monitor = self.attach(work, "count_up", "--probe", "breakpoint", *options)
+                self.until_windows(monitor)
+                self.assertLess(self.total_of(monitor)["entries"], 1000)
+                self.assertIn("in the cache line of a breakpoint", monitor.records.notices())
 
     def test_a_thread_pays_nothing_once_it_has_reached_the_limit(self):
         for method in self.methods:

@@ -18,6 +18,7 @@ enum {
 	MAX_RING_BYTES = 4 << 20,
 	MAX_COPY_BYTES = 8 << 10,
 	COPIES_IN_SMALL_RING = 16,
+	SLOW_CLOCK_FACTOR = 10, /* Where no stacks are wanted. */
 };
 
 struct stack_events {
@@ -26,7 +27,7 @@ struct stack_events {
 	struct id_list fds; /* The clock comes first. */
 	int site_fds[SITE_LIMIT]; /* Each is also in `fds`; or -1. */
 	size_t sampling_count; /* How many of `fds` are the clock and the event of switches. */
-	bool has_uprobes, samples_kernel, is_sampling;
+	bool has_copies, has_uprobes, samples_kernel, is_sampling;
 	struct perf_place place;
 };
 
@@ -42,7 +43,8 @@ static struct perf_event_attr attributes_for(const struct stack_events *events, 
 	attributes.sample_period = 1;
 	attributes.sample_type = SAMPLE_TYPE;
 	attributes.sample_regs_user = REGISTERS_MASK;
-	attributes.sample_stack_user = (uint32_t)min_u64(MAX_COPY_BYTES, ring_bytes / COPIES_IN_SMALL_RING);
+	if (events->has_copies)
+		attributes.sample_stack_user = (uint32_t)min_u64(MAX_COPY_BYTES, ring_bytes / COPIES_IN_SMALL_RING);
 	return attributes;
 }
 
@@ -67,7 +69,7 @@ static bool add_clock(struct stack_events *events, enum event_scope scope, size_
 {
 	struct perf_event_attr attributes = attributes_for(events, perf_task_clock(), scope, ring_bytes);
 
-	attributes.sample_period = STACK_EVENTS_PERIOD_NS;
+	attributes.sample_period = STACK_EVENTS_PERIOD_NS * (events->has_copies ? 1 : SLOW_CLOCK_FACTOR);
 	return add_event(events, attributes, NULL) >= 0;
 }
 
@@ -88,18 +90,20 @@ static void add_entry_probe(struct stack_events *events, const struct probe_grou
 struct stack_events *stack_events_open(const struct probe_group_setup *setup, int cpu, size_t ring_bytes)
 {
 	static const struct event_code switches = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES };
-	size_t bytes = MAX_RING_BYTES;
+	size_t least_bytes = max_u64(MIN_RING_BYTES, (uint64_t)getpagesize());
+	size_t bytes = setup->request->takes_stacks ? MAX_RING_BYTES : least_bytes;
 
 	while (bytes > ring_bytes)
 		bytes /= 2;
-	if (bytes < max_u64(MIN_RING_BYTES, (uint64_t)getpagesize()))
+	if (bytes < least_bytes)
 		return NULL;
 	struct stack_events *events = alloc_zeroed(1, sizeof *events);
 
 	events->context = setup->context;
 	events->place = (struct perf_place){ setup->tid, cpu };
 	memset(events->site_fds, -1, sizeof events->site_fds);
-	events->samples_kernel = add_clock(events, SCOPE_BOTH, bytes);
+	events->has_copies = setup->request->takes_stacks;
+	events->samples_kernel = events->has_copies && add_clock(events, SCOPE_BOTH, bytes);
 	if ((!events->samples_kernel && !add_clock(events, SCOPE_USER, bytes)) ||
 	    !ring_map(&events->ring, events->fds.ids[0], bytes / (size_t)getpagesize())) {
 		stack_events_close(events);
@@ -109,7 +113,7 @@ struct stack_events *stack_events_open(const struct probe_group_setup *setup, in
 		add_event(events, attributes_for(events, switches, SCOPE_BOTH, bytes), NULL);
 	events->sampling_count = events->fds.count;
 	events->has_uprobes = setup->method == PROBE_UPROBE;
-	for (size_t site = 0; site < setup->site_count; site++)
+	for (size_t site = 0; events->has_copies && site < setup->site_count; site++)
 		if (setup->sites[site].is_entry)
 			add_entry_probe(events, setup, site);
 	return events;

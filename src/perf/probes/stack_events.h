@@ -2,7 +2,8 @@
  * Perf events that copy a probed thread's registers and stack, so that a call can be explained: at each entry of a
  * measured function, at each millisecond of CPU time and, with the permission to sample the kernel, whenever the thread
  * leaves its CPU. The copies are large, so they have a ring of their own, and losing one loses no call. For the same
- * reason an entry needs a second breakpoint or uprobe. Belongs to the thread that opened it.
+ * reason an entry needs a second breakpoint or uprobe. For a request that takes no stacks there is only a slower clock,
+ * which tells where the thread runs. Belongs to the thread that opened it.
  */
 #pragma once
 

@@ -88,7 +88,7 @@ class CommandLine:
         target = ("-p", self.workload().pid, "--duration", "10ms")
         for options, some in (((), {"RSS-PEAK", "PPID", "CGROUP"}), (("--by", "cgroup"), {"GONE", "QUOTA"})):
             text = self.run_pfmtop(*target, *options).stdout
-            headings = set(" ".join(re.findall(r"^ *(?:PID|NAME) .*", text, re.M)).split())
+            headings = set(" ".join(re.findall(r"^ *(?:PID|CGROUP) .*", text, re.M)).split())
             self.assertLessEqual(some, headings)
             for heading in headings:  # The output is opened only once the column has been found.
                 done = self.run_pfmtop(*target, *options, "--sort", heading, "-o", "no/such")

@@ -265,7 +265,7 @@ class Formats(Profiles):
 
     def test_text(self):
         text = self.printed_as("--function", "sixty").stdout
-        self.assertRegex(text, r"cpu-clock:u at 997 Hz +\d+ samples +\d+ lost .*% in kernel, not sampled.*\nSELF%")
+        self.assertRegex(text, r"cpu-clock:u at 997 Hz +\d+ samples +\d+ lost .*% in kernel, not sampled.*\n SELF%")
         self.assertRegex(text, r"SELF% +TOTAL% +SAMPLES +FUNCTION +MODULE\n +[\d.]+ +[\d.]+ +\d+ +sixty +hot\n")
         self.assertRegex(text, r"callers of sixty\n +[\d.]+ +compare ")
         self.assertRegex(text, rf"\n *[\d.]+ +[\d.]+ +{line_of('The hottest line.')} +while \(TURN")

@@ -6,6 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/model/notice.h"
 #include "src/perf/diagnosis.h"
 
 enum {
@@ -130,7 +131,7 @@ void omissions_summarise(const struct vector *omissions, const struct resolver *
 	}
 	snprintf(line, size, "%s",
 	         resolver->refusal ? "perf counters refused, so only /proc's figures"
-	         : lacks_pmu       ? "no PMU, so no IPC, cycles or misses"
+	         : lacks_pmu       ? NOTICE_NO_PMU
 	                           : "");
 	if (*names && !resolver->refusal)
 		text_append(line, size, "%s%s%s", *line ? "; " : "",

@@ -73,7 +73,7 @@ static const char *after_packages(const char *name)
 	const char *rest = name;
 
 	if (slash)
-		return memchr(slash, '.', (size_t)(name + length - slash)) ? slash : name;
+		return memchr(slash, '.', (size_t)(name + length - slash)) ? slash + 1 : name;
 	while (islower((unsigned char)rest[rest > name]) &&
 	       (rest = memchr(rest + 1, '.', (size_t)(name + length - rest - 1))))
 		if (isupper((unsigned char)rest[1]))

@@ -1,5 +1,7 @@
 """People get the notices that concern what they see, in short, and with remedies that they can follow."""
-from harness import variants
+import shutil
+
+from harness import SOURCE, variants
 
 NO_PMU = "no PMU, so no IPC, cycles or misses"
 
@@ -25,3 +27,9 @@ class Notices:
         done = self.run_pfmtop("diff", "a.db", "a.db")
         self.assertEqual(1, done.stderr.count("too few samples"), done.stderr)
         self.assertRegex(done.stdout, r"(?s)\nwall time .*\nCPU time .*Profile of CPU time")
+
+    def test_a_replay_tells_the_recorder_s_notices_as_of_then_and_only_in_their_views(self):
+        released = shutil.copy(SOURCE / "tests/recordings/format-1.db", self.folder)
+        self.assertIn(f"when recorded: {NO_PMU}\n", self.run_pfmtop("replay", released, "--view", "tasks").stderr)
+        self.assertNotIn("PMU", self.run_pfmtop("replay", released, "--view", "profile").stderr)
+        self.assertIn("turn on the hypervisor's virtual PMU", self.run_json("replay", released).notices())

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "src/base/signals.h"
+#include "src/model/notice.h"
 #include "ui/report/blocking_write.h"
+#include "ui/report/prose.h"
 
 bool quiet_run_applies(const struct setup *setup)
 {
@@ -19,7 +21,7 @@ static bool take_update(struct source *source, const struct update *update, stru
                         struct error *refusal)
 {
 	if (update->kind == UPDATE_NOTICE)
-		fprintf(stderr, "pfmtop: %s\n", update->message);
+		prose_tell(update->message);
 	if (update->kind == UPDATE_CALLS_REFUSED)
 		error_set(refusal, "%s", update->message);
 	if (update->kind == UPDATE_CALLS_REFUSED || update->kind == UPDATE_FAILURE)
@@ -39,7 +41,7 @@ int quiet_run(const struct setup *setup, struct source *source, int signal_fd, s
 	blocking_write_open(&blocking, signal_fd);
 	blocking.source = source;
 	VECTOR_EACH (const char, notice, &setup->resolver.notices)
-		fprintf(stderr, "pfmtop: %s\n", notice);
+		prose_tell(notice_is_of_default_events(notice) ? NOTICE_NO_PMU "; see pfmtop doctor" : notice);
 	for (bool is_running = true; is_running;) {
 		poll(waits, COUNT_OF(waits), -1);
 		if (waits[1].revents)

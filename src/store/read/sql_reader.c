@@ -288,7 +288,7 @@ static struct call_stats *copy_totals(struct sql_cursor *cursor, uint64_t entry)
 /* For an entry that is applied. NULL on failure. */
 static struct update *make_update(struct sql_cursor *cursor, const struct entry_row *entry)
 {
-	struct update update = { .kind = update_kinds[entry->kind] };
+	struct update update = { .kind = update_kinds[entry->kind], .is_recorded = true };
 
 	if (entry->kind == ENTRY_PROFILE)
 		update.profile = profile_copy(cursor->narrowing ? profile_sum_profile(cursor->narrowed.profile)

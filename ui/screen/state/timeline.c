@@ -6,6 +6,7 @@
 #include "src/base/text.h"
 #include "src/base/timestamp.h"
 #include "src/base/u64.h"
+#include "src/model/notice.h"
 #include "ui/table/number.h"
 #include "ui/table/short_process_sums.h"
 
@@ -257,8 +258,10 @@ void timeline_change_speed(struct timeline *timeline, double factor)
 }
 
 /* Seeking passes the same notices again and again. Each is listed once, and announced only while playing. */
-static void take_notice(struct timeline *timeline, const char *notice)
+static void take_notice(struct timeline *timeline, const struct update *update)
 {
+	struct error recorded = notice_from_recording(update->message);
+	const char *notice = update->is_recorded ? recorded.message : update->message;
 	struct messages *messages = timeline->link->messages;
 
 	if (can_seek(timeline) && text_is_listed(&messages->notices, notice))
@@ -289,7 +292,7 @@ void timeline_take_update(struct timeline *timeline, const struct update *update
 		history_push_calls(&timeline->history, update->call_stats);
 		break;
 	case UPDATE_NOTICE:
-		take_notice(timeline, update->message);
+		take_notice(timeline, update);
 		break;
 	case UPDATE_INSPECTION:
 		if (!timeline->held)

@@ -7,10 +7,6 @@
 #include "ui/screen/view_common/jvm_request.h"
 #include "ui/table/profile/profile_summary.h"
 
-enum {
-	SHORTEST_WITH_BUFFERS = 12 /* A body with fewer lines leaves out how the sample buffers fared. */
-};
-
 static struct profile_page *page_of(const struct view *view)
 {
 	return (struct profile_page *)view;
@@ -31,16 +27,20 @@ static int flow_summary(const struct screen *screen, int height)
 {
 	struct vector phrases = { 0 };
 
-	profile_summary_samples(screen->sampling.shown, true, &phrases);
-	if (screen->body.height >= SHORTEST_WITH_BUFFERS && !screen->sampling.shown->sampling.polls_waits)
-		profile_summary_buffers(screen->sampling.shown, &phrases);
+	profile_summary_header(screen->sampling.shown, &screen->sampling.query, &phrases);
 	return canvas_flow(&screen->canvas, (struct area){ screen->body.top, height }, A_BOLD, &phrases);
 }
 
 void profile_page_lay_out(struct profile_page *page, size_t count)
 {
 	struct screen *screen = page->view.screen;
-	int above = 1 + (screen->sampling.shown ? flow_summary(screen, 0) : 0);
+	int lines = screen->sampling.shown ? flow_summary(screen, 0) : 0;
+
+	/* The rows must not jump up and down as the summary's numbers change. */
+	if (lines > page->summary_lines || page->summary_width != COLS)
+		page->summary_lines = lines;
+	page->summary_width = COLS;
+	int above = 1 + page->summary_lines;
 
 	page->area = (struct area){ screen->body.top + above, screen->body.height - above };
 	page->count = count;
@@ -70,7 +70,7 @@ bool profile_page_draw_summary(const struct profile_page *page)
 	const struct screen *screen = page->view.screen;
 
 	if (screen->sampling.shown)
-		return flow_summary(screen, screen->body.height) < screen->body.height;
+		return flow_summary(screen, screen->body.height) && page->summary_lines < screen->body.height;
 	canvas_put(&screen->canvas, screen->body.top, 1, A_NORMAL, why_no_profile(&screen->sampling));
 	return false;
 }

@@ -17,6 +17,7 @@ struct profile_page {
 	struct view view;
 	unsigned generation; /* The sampling control's `generation` when the view was opened. */
 	struct build_stamp stamp;
+	int summary_lines, summary_width; /* The most lines that the summary has taken at this width of the screen. */
 	struct area area; /* The lines under the summary and the titles. */
 	size_t count; /* The number of rows. */
 	struct hotspot selected; /* The selected row; zeroed if there is none. */

@@ -242,7 +242,8 @@ static void totals_keep_the_exited_and_the_peak_is_of_the_sum(void **state)
 
 static void a_peak_that_lacks_a_member_or_a_part_of_the_run_is_a_lower_bound(void **state)
 {
-	struct snapshot *snapshot = MAKE({ "long", 1, 0, 30, 700 }, { "brief", 2, 1, 10, 0, ROW_JUST_ENDED });
+	struct snapshot *snapshot =
+		MAKE({ "long", 1, 0, 30, 700, .life = ROW_LIVE }, { "brief", 2, 1, 10, 0, .life = ROW_JUST_ENDED });
 	const struct row *first = snapshot->processes.items[0];
 	struct group_totals totals = { .by = GROUP_OF_ALL };
 

@@ -12,7 +12,8 @@ from release_helpers import ReleaseCase
 from test_waits import main_wait
 
 TOOL = SOURCE / "tests/tools/debian-root"
-WORKLOADS = ("workload", "hot", "called", "waiting", "terminal")
+WORKLOADS = ("workload", "hot", "called", "waiting", "terminal", "crowd")
+HOT_CALLS = 20_000_000  # With probes on all of them, these would take minutes.
 TOUCHES = "./workload 'on warm touch 1' 'on few touch 1' 'on many touch 5001'"
 
 
@@ -20,6 +21,11 @@ def attached(command, ready, words):
     """Runs pfmtop on a program that prints a line when it is ready. Both end with the script."""
     return (f'd=$(mktemp -d); mkfifo $d/in $d/out; {command} <$d/in >$d/out & p=$!; exec 3>$d/in 4<$d/out; {ready}; '
             f'read -r answer <&4; {words}; exec 3>&-; wait')
+
+
+def until(condition):
+    """Waits for up to a minute. If the condition never holds, the check's assertions fail."""
+    return f"for i in $(seq 600); do {condition} && break; sleep 0.1; done"
 
 
 class Jobs:
@@ -87,6 +93,38 @@ class Jobs:
             wait $ours 2>/dev/null; for i in $(seq 600); do [ -e $d/done ] || sleep 0.1; done; wc -l <$d/progress""")]
         self.assertEqual("9", output.strip())
 
+    def the_budget_of_calls(self, who, method="breakpoint"):
+        """Nearly all calls run without probes: also if pfmtop is stopped, so that the kernel has to remove them."""
+        start = f"{JSON} calls tiny --summary --probe {method} -p $p >$d/report 3>&- & ours=$!"
+        placed = until("""grep -qs '"type":"probe"' $d/report""")
+        enough = until(f"{{ echo >&3; read -r rounds _ <&4; [ $((rounds - first)) -gt {HOT_CALLS} ]; }}")
+        running = attached("./called rounds 0", ":", f"""{start}; {placed}; echo >&3; read -r first _ <&4
+            {enough}; kill $ours; wait $ours; [ $((rounds - first)) -le {HOT_CALLS} ] || cat $d/report""")
+        stopped = attached(f"CALLED_WAITS=1 ./called repeat {HOT_CALLS}", ":", f"""{start}; {placed}
+            kill -STOP $ours; echo >&3; wait $p; kill -CONT $ours; wait $ours; cat $d/report""")
+        for records in map(Records.parse, (yield [who(running), *[who(stopped)] * (method == "breakpoint")])):
+            total = records.one("call_total", tid=None)
+            self.assertTrue(0 < total["entries"] < HOT_CALLS / 10, total)
+            self.assertIn("entries", total["estimated"])
+            self.assertIn("measured in short windows", records.notices())
+
+    def the_budget_of_profiles(self, who):
+        """With a size for the buffers, even root samples on the threads, which makes their switches expensive."""
+        output, = yield [who(f"{JSON} profile --buffer 256K -- ./hot ping-pong 700 | grep '^{{'")]
+        self.assertTrue(Records.parse(output).one("profile")["scaled"])
+        self.assertIn("sampled in windows", Records.parse(output).notices())
+
+    def the_budget_of_counting(self, who):
+        counters = "$(ls -l /proc/$ours/fd 2>/dev/null | grep -c perf_event)"
+        output, = yield [who(attached("./crowd ping-pong", ":", f"""
+            {JSON} -d 1h -p $p >$d/report 3>&- & ours=$!
+            {until("grep -qs events $d/report")}; before={counters}; echo 1000000000 >&3
+            {until(f"[ {counters} = 0 ]")}; echo $before {counters}; kill $ours; wait $ours; cat $d/report
+            kill $p; wait $p 2>/dev/null"""))]
+        counts, _, report = output.partition("\n")
+        self.assertRegex(counts, r"^[1-9]\d* 0$")
+        self.assertEqual(2, Records.parse(report).one("end")["threads_spared"])
+
     def a_contended_lock(self, who):
         waits, = yield [who(attached("./waiting mutex", ":", f"{JSON} waits -H -p $p --duration 2s"))]
         wait = main_wait(Records.parse(waits), "poster")
@@ -106,9 +144,9 @@ class Jobs:
         self.assertIn(records.one("syscall_total", name="getppid")["calls"], (300, 301))  # The shell may ask too.
         records.one("syscall_total", name="chdir", calls=1, errors_by_name={"ENOENT": 1})
 
-    def the_doctor(self, **expected):
+    def the_doctor(self, prefix="", **expected):
         """`expected` has True for what works, and else a pattern for the cause and remedy."""
-        output, = yield [f"{JSON} doctor"]
+        output, = yield [f"{prefix} {JSON} doctor"]
         for name, verdict in {"kernel": True, "disassembler": True, **expected}.items():
             found = Records.parse(output).one("capability", name=name.replace("_", "-"))
             self.assertEqual(verdict is True, found["available"], found)
@@ -120,6 +158,10 @@ class Jobs:
             self.counts_recorded_and_replayed, self.counts_of_a_running_thread, self.the_machine,
             self.a_profile_with_stacks_and_code, self.calls, self.a_probed_command_outlives_us, self.a_contended_lock,
             self.the_screen)]
+
+    def budget_checks(self, *users):
+        return [self.the_budget_of_calls(str, "uprobe"), *(check(who) for who in (str, *users) for check in (
+            self.the_budget_of_calls, self.the_budget_of_profiles, self.the_budget_of_counting))]
 
     def root_checks(self, **doctor):
         engine = "bpf" if doctor["bpf"] is True else "sessions"
@@ -137,6 +179,7 @@ def build_in(suite, tarball):
     done = subprocess.run([TOOL, "run", folder, f"""set -e
         rm -rf /source /payload; mkdir /source /payload; cd /source; tar -x -f /source.tar.gz --strip-components=1
         ./quickstart --version; make -s -C build workloads; cp build/pfmtop tests/recordings/format-1.db /payload
+        cp /usr/bin/setpriv /payload
         cd build/obj/tests/workloads; cp {' '.join(WORKLOADS)} /payload"""], capture_output=True, text=True)
     assert done.returncode == 0 and not re.search(r":\d+: warning: ", done.stderr), done.stderr
     return folder
@@ -152,19 +195,21 @@ class OtherReleases(Jobs, ReleaseCase):
 
     def check_in(self, folder, payload, checks):
         run_checks(self, lambda *commands: run_commands(self, [TOOL, "run", folder], [f"cd {payload}", *commands])[1:],
-                   checks)
+                   [*checks, *self.budget_checks()])
 
     def check_on_kernel_of(self, folder, payload, checks):
         if platform.machine() != "x86_64":
             self.skipTest(EXPECTED_SKIP + "the guest with Linux 5.10 is for x86-64")
         self.need_program("qemu-system-x86_64")
 
-        def boot(*commands):
+        def boot(cpus, *commands):
             release, *outputs = run_commands(self, [TOOL, "boot", folder, folder / f"system{payload}"], [
-                "uname -r; echo 2 >/proc/sys/kernel/perf_event_paranoid", *commands])
+                "uname -r; echo 2 >/proc/sys/kernel/perf_event_paranoid", *commands], DEBIAN_ROOT_SMP=str(cpus))
             self.assertRegex(release, r"^5\.10\.")
             return outputs
-        run_checks(self, boot, checks)
+        run_checks(self, functools.partial(boot, 2), checks)
+        # In real time, the target would be charged for the time that QEMU waits for a CPU or runs the other one.
+        run_checks(self, functools.partial(boot, 1), self.budget_checks(as_user))
 
     def with_portable(self, folder, build=BUILD):
         """A copy of the release's payload, with a build's portable pfmtop in the place of its own."""
@@ -198,4 +243,5 @@ class OtherReleases(Jobs, ReleaseCase):
     def test_linux_5_10_with_the_portable_program(self):
         folder = self.release("bullseye")
         self.check_on_kernel_of(folder, self.with_portable(folder), [
-            *self.root_checks(bpf=True, timed_waits="Linux 5.15"), *self.common_checks(as_user)])
+            *self.root_checks(bpf=True, timed_waits="Linux 5.15"), *self.common_checks(as_user),
+            self.the_doctor("./setpriv --bounding-set=-sys_resource", bpf="ulimit -l", timed_waits="Linux 5.15")])

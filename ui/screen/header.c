@@ -142,8 +142,7 @@ static struct vector make_banner(const struct screen *screen, const struct headi
 	if (time)
 		vector_push(&lines, time);
 	for (size_t i = 0; i < COUNT_OF(of_view); i++)
-		if (*of_view[i])
-			vector_push(&lines, alloc_string(of_view[i]));
+		canvas_wrap(of_view[i], COLS - 1, 2, &lines);
 	canvas_wrap(screen->link.failure.message, COLS - 2, 2, &lines);
 	return lines;
 }

@@ -71,7 +71,7 @@ bool profile_page_draw_summary(const struct profile_page *page)
 
 	if (screen->sampling.shown)
 		return flow_summary(screen, screen->body.height) && page->summary_lines < screen->body.height;
-	canvas_put(&screen->canvas, screen->body.top, 1, A_NORMAL, why_no_profile(&screen->sampling));
+	canvas_paragraph(&screen->canvas, screen->body, why_no_profile(&screen->sampling));
 	return false;
 }
 

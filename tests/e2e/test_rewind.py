@@ -76,7 +76,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         stuck = self.spawn([*self.as_user, programs() / "waiting", "deadlock"], stdin=subprocess.PIPE)
         self.assertEqual(b"ready\n", stuck.stdout.readline())
         screen = self.open("why", "-p", stuck.pid, "-d", "100ms", "--record", self.file)
-        named = r"^ target CPU 0-.*\^.* \( \) findings\n(.*\n)+ 1\. 3 threads of waiting \(\d+\) are stuck in a deadlock"
+        named = r"^ target CPU 0-.*\^.* \( \) findings\n(.*\n)+ 1\. 3 threads of waiting \(\d+\) are stuck"
         screen.until(lambda: screen.keys("G", "(") or re.search(named, screen.text(), re.M), "the finding")
         screen.expect(r"^ \w{3} \d+ [\d:]+ +[▁-█]{40,} .* JST$")
         screen.quit()

@@ -51,9 +51,9 @@ static inline struct row *make_row(enum row_kind kind, char letter, double cpu_n
 		             .tid = kind == ROW_THREAD ? letter : 0,
 		             .name = { letter },
 		             .state = 'S' };
-	struct figure figures[SLOT_FIRST_EVENT] = { [SLOT_CPU].interval = count_exact(cpu_ns, 0) };
+	struct figure figures[SLOT_FIRST_EVENT + EVENT_LIMIT] = { [SLOT_CPU].interval = count_exact(cpu_ns, 0) };
 
-	return row_create(&task, figures, SLOT_FIRST_EVENT);
+	return row_create(&task, figures, SLOT_FIRST_EVENT + screen->editor.plan->events->count);
 }
 
 /* One more second, in which each letter names a process with one thread. The earlier in the text, the busier it is. */

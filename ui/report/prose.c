@@ -18,7 +18,7 @@ int prose_terminal_width(int fd)
 
 void prose_wrap(FILE *out, const char *text, int start, int indent, int width)
 {
-	for (int room = width - start; width && text_width(text) > room; room = width - indent) {
+	for (int room = width - start; width && text_width(text) > room;) {
 		size_t first_word = strspn(text, " ");
 		const char *end = memrchr(text, ' ', text_fit(text, room) + 1);
 
@@ -28,8 +28,13 @@ void prose_wrap(FILE *out, const char *text, int start, int indent, int width)
 			break;
 		while (end[-1] == ' ')
 			end--;
-		fprintf(out, "%.*s\n%*s", (int)(end - text), text, indent, "");
+		fprintf(out, "%.*s\n", (int)(end - text), text);
 		text = end + strspn(end, " ");
+		int word = (int)strcspn(text, " ");
+
+		/* A long word begins further left, if it then fits. */
+		room = word > width - indent && word <= width ? word : width - indent;
+		fprintf(out, "%*s", width - room, "");
 	}
 	fputs(text, out);
 }

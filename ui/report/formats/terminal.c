@@ -73,7 +73,8 @@ static void widen_texts(struct fitted_table *table, int *room, bool only_names)
 	for (int before = 0; *room > 0 && *room != before;) {
 		before = *room;
 		for (struct fitted_column *column = table->columns; column < table->columns + table->count; column++) {
-			bool is_name = !column->spec->stretch && !column->spec->marks_cuts;
+			bool is_name = !column->spec->stretch && !column->spec->marks_cuts &&
+			               column + 1 < table->columns + table->count;
 			int wanted = only_names ? smaller(column->content_width, LONGEST_NAME) : column->content_width;
 			int taken = smaller(smaller(wanted - column->width, larger(column->spec->stretch, 1)), *room);
 

@@ -82,7 +82,10 @@ class Manual(Case, Profiles):
                 subprocess.run("rm -f run.db FILE.xz; echo text >FILE", shell=True, cwd=self.folder, check=True)
                 if re.search("pfmtop (replay|diff)", command):
                     self.run_json("--record", "run.db", *["profile"] * ("-m" not in command), "--", "./program")
-                done = self.execute([*inside, "sh", "-c", self.shortened(command, pid)])
+                for duration in "150ms", "1s", "5s", "25s":  # A busy machine needs longer to read the symbols.
+                    done = self.execute([*inside, "sh", "-c", self.shortened(command, pid).replace("150ms", duration)])
+                    if "its symbols were being read" not in done.stderr:
+                        break
                 if done.returncode:
                     self.assertRegex(f"{done.returncode} {done.stderr}", r"(?s)\A1 .*(no PMU|msr/tsc).*\n\Z")
 

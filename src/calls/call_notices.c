@@ -38,7 +38,8 @@ void call_notices_no_hardware(struct call_notices *notices, size_t breakpoints)
 {
 	call_notices_post_once(notices, CALL_NOTICE_NO_HARDWARE,
 	                       "not counting hardware events for these calls: each type of core needs its own probes, "
-	                       "which makes %zu breakpoints, and the CPU has fewer free; use --probe uprobe as root",
+	                       "which makes %zu breakpoints, and the CPU has fewer free; use --probe uprobe as root, or "
+	                       "measure from one place to another with --until",
 	                       breakpoints);
 }
 

@@ -110,15 +110,9 @@ static bool may_use_uprobes(struct probe_opener *opener, const struct site_set *
 	       error_set(why, "at most %d uprobes are opened; measure fewer threads with -t", MAX_UPROBES);
 }
 
-/* Uprobes slow all threads, so they are not worth it for the hardware events of the default set. */
 static bool needs_uprobes_for_hardware(struct probe_opener *opener, const struct probed_thread *thread)
 {
-	const struct event_list *events = opener->request->events;
-	bool is_asked_for = false;
-
-	for (const struct event *event = events->events; event < events->events + events->count; event++)
-		is_asked_for |= event->via_perf && event->uses_core_counter && !event->is_default;
-	return is_asked_for && thread->probes && probe_group_lacks_hardware(thread->probes) &&
+	return thread->probes && probe_group_lacks_hardware(thread->probes) &&
 	       may_use_uprobes(opener, &thread->process->sites, &(struct error){ 0 });
 }
 

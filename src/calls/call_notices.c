@@ -36,11 +36,12 @@ void call_notices_unprobed_threads(struct call_notices *notices, const struct er
 
 void call_notices_no_hardware(struct call_notices *notices, size_t breakpoints)
 {
-	call_notices_post_once(notices, CALL_NOTICE_NO_HARDWARE,
-	                       "not counting hardware events for these calls: each type of core needs its own probes, "
-	                       "which makes %zu breakpoints, and the CPU has fewer free; use --probe uprobe as root, or "
-	                       "measure from one place to another with --until",
-	                       breakpoints);
+	call_notices_post_once(
+		notices, CALL_NOTICE_NO_HARDWARE,
+		"not counting hardware events for these calls: each type of core needs its own probes, "
+		"which makes %zu breakpoints, and the CPU has fewer free; use --probe uprobe as root, or "
+		"measure from one place to another with --until",
+		breakpoints);
 }
 
 /* Whether calls lack an event that all types of core have, because their thread could not be followed to another. */

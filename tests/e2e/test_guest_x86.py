@@ -248,8 +248,10 @@ class GuestX86(X86Case):
     def root_s_calls_add_up_the_types_of_core(self):
         """Probes that are inherited, and those that each type gets for itself. Eight of those take uprobes."""
         run = f"{JSON} calls touch wander --no-stacks -e cycles,instructions,faults,L1-dcache-load-misses"
-        inherited, own = map(Records.parse, (yield [f"{run} -- {WANDER}", f"{run} --follow exact -- {WANDER}"]))
-        for records, method in (inherited, "breakpoint"), (own, "uprobe"):
+        inherited, own, replayed = map(Records.parse, (yield [
+            f"{run} -- {WANDER}", f"{run} --follow exact --record /tmp/calls.db -- {WANDER}",
+            f"{JSON} replay /tmp/calls.db"]))
+        for records, method in (inherited, "breakpoint"), (own, "uprobe"), (replayed, "uprobe"):
             self.assertEqual(method, records.one("probe", function="touch")["method"])
             touches, moves = (records.of("call", function=name) for name in ("touch", "wander"))
             self.assertIpcOfEachType(touches)

@@ -5,6 +5,7 @@ import filecmp
 import functools
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -66,7 +67,8 @@ def run_commands(case, run, commands, **variables):
     done = subprocess.run([*run, "\necho '--- next'\n".join(commands)], capture_output=True,
                           env={**os.environ, **variables})
     case.assertEqual(0, done.returncode, done.stdout + done.stderr)
-    return done.stdout.decode().split("--- next\n")
+    # The guest's stderr is a terminal, on which pfmtop names the files that it has written.
+    return re.sub(r"(?m)^pfmtop: wrote .*\n", "", done.stdout.decode()).split("--- next\n")
 
 
 def run_checks(case, boot, checks):

@@ -77,6 +77,7 @@ static const struct wait_rule stack_functions[] = {
 	  "std::*::Mutex::lock_contended* std::*::RwLock::*_contended* parking_lot::*::lock*_slow* "
 	  "absl::*Mutex::LockSlow* g_mutex_lock* ",
 	  .kind = WAIT_LOCK },
+	{ "JVM_Sleep* ", WAIT_SLEEP, .is_idle = true },
 };
 
 static const char c_modules[] = "libc.so* libc-* libpthread* librt* libdl* ld-* libgcc_s* libstdc++* libc++* libgomp* "
@@ -87,6 +88,12 @@ static const char runtime_modules[] =
 static const char runtime_functions[] =
 	"runtime.* runtime/* syscall.* internal/* sync.* os.* net.* time.* core::* "
 	"java.* jdk.* sun.* StubRoutines* Interpreter alloc::* <std::* <core::* <alloc::* <&std::* ";
+
+/* The code that a JVM generates beside that of methods, as Java 8 to 25 name it. */
+static const char jvm_stubs[] =
+	"*Runtime1?stub C[12]?Runtime?* Shared?Runtime?* Stub?Generator?* _*_Java *?adapters [iv]table?* "
+	"InlineCacheBuffer resolve_*_call wrong_method*_stub ic_miss_stub SafepointBlob DeoptimizationBlob "
+	"ExceptionBlob UncommonTrapBlob ";
 
 static bool matches(const char *patterns, const char *name)
 {
@@ -168,6 +175,8 @@ enum frame_owner wait_rules_frame_owner(const struct wait_frame *frame, size_t p
 		               : OWNER_USER;
 	if (is_of_c_library(frame, position))
 		return OWNER_C_LIBRARY;
+	if (matches("[[]jit] ", frame->module) && matches(jvm_stubs, frame->function))
+		return OWNER_RUNTIME;
 	return matches(runtime_modules, frame->module) || matches(runtime_functions, frame->function) ? OWNER_RUNTIME
 	                                                                                              : OWNER_USER;
 }

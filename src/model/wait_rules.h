@@ -42,7 +42,7 @@ enum {
 /* These return NULL if no rule fits, and accept NULL. */
 const struct wait_rule *wait_rules_for_call(const char *system_call);
 const struct wait_rule *wait_rules_for_kernel_function(const char *function);
-/* For a lock that a program or a runtime builds from other waits, and that only its functions reveal. */
+/* For a lock or a sleep that a program or a runtime builds from other waits, and that only its functions reveal. */
 const struct wait_rule *wait_rules_for_stack(const struct wait_stack *stack);
 /* The same for a stack that reveals a lock only if its system call is known to be futex(). */
 const struct wait_rule *wait_rules_for_futex(const struct wait_stack *stack);

@@ -38,6 +38,8 @@ struct main_wait {
 
 void wall_time_of_thread(const struct snapshot *snapshot, const struct row *process, const struct row *thread,
                          struct wall_time *time);
+/* How many readings, or timed waits, the shares of a thread's blocked time rest on. */
+unsigned wall_time_readings(const struct thread_waits *waits);
 /*
  * For a thread, a process or a group. In a process or a group, waits for work count only if little else goes on, as
  * they would outweigh all the rest in any server. `process` is the row itself unless that is a thread.

@@ -91,7 +91,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.expect(r"^ target CPU 0-.*!")
         screen.keys(")")
         screen.expect("finding 1 of 1: deadlock")
-        command = screen.expect(r"Next: pfmtop (replay [^+]* --from\s+\S+\+09:00)$")[1]
+        command = screen.expect(r"To return: pfmtop (replay [^+]* --from\s+\S+\+09:00)$")[1]
         place = screen.expect(r"(\S+) JST .*\n(?s:.*)REPLAY [^,]*, (\S+ of [\d:]+)")
         screen.quit()
         self.env["TZ"] = "EST5"

@@ -117,7 +117,9 @@ class Asks(Case, Servers):
 
     def finds_nothing(self, records):
         self.assertEqual([], records.of("finding"))
-        self.assertEqual({"ruled-out"}, set(checks(records).values()))
+        results = checks(records)
+        self.assertIn(results.pop("cpu-contention"), ("ruled-out", "inconclusive"))  # Other tests do use the CPUs.
+        self.assertEqual({"ruled-out"}, set(results.values()))
 
 
 class Staged(Asks):
@@ -315,8 +317,32 @@ class Forms(Asks):
 
     def test_format_1_says_what_it_lacks(self):
         records = self.run_json("replay", SOURCE / "tests/recordings/format-1.db", "--view", "why")
-        self.assertEqual(("not-checked", "ruled-out"), (checks(records)["lock"], checks(records)["cpu-contention"]))
+        self.assertEqual(["not-checked", "ruled-out", "inconclusive"],
+                         [checks(records)[kind] for kind in ("lock", "cpu-bound", "cpu-contention")])
+        self.assertEqual("called waits 13% for a CPU", records.one("check", kind="cpu-contention")["message"])
         self.assertIn("record again", records.one("check", kind="lock")["message"])
+
+    def test_a_target_without_processes_gets_no_verdict_also_in_a_replay(self):
+        live = self.execute([*self.inside, self.pfmtop, "why", "-b", "--duration", "0.3s", "-p", "typo", "--record",
+                             "none.db"])
+        for done in (live, self.run_pfmtop("replay", "none.db", "--format", "json")):
+            self.assertEqual(1, done.returncode)
+            self.assertIn("so nothing was measured; ", done.stderr)
+            self.assertNotRegex(done.stdout, "[Rr]uled.out|No finding")
+
+    def test_from_a_leak_to_its_charts_and_back(self):
+        pid = self.stage("cache", "leak")
+        screen = Terminal(self, [*self.inside, self.pfmtop, "-p", pid, "-d", "250ms"])
+        screen.expect(r"^ ! cache \(\d+\) grows .* \(y: why\)")
+        screen.keys("y")
+        screen.expect(r"Why \(on\)(.*\n)+ 1\. cache .* keeps growing(.*\n)+ +Next: p profiles its page faults")
+        screen.keys("Enter")
+        screen.expect(r"^ RSS/s ")
+        screen.back("keeps growing")
+        screen.back(r"Why ?\|(.*\n)+ +PID NAME")
+        screen.keys("p")
+        screen.expect(r"(task|cpu)-clock\S* at ")
+        screen.quit()
 
     def test_refusals(self):
         self.assertRefused(self.run_pfmtop("why", "nginx"), 2, "-p nginx")
@@ -329,7 +355,7 @@ class Forms(Asks):
         screen.expect(r"^ ! stuck \(\d+\) has a deadlock \(y: why\)")
         screen.keys("y")
         screen.expect(r"1\. 3 threads of stuck \(\d+\) are stuck in a deadlock(.*\n)+.*in lock_(left|right)_first")
-        screen.expect(r"Ruled out: locks")
+        screen.expect(r"Next: w (.*\n)+ Ruled out: locks")
         screen.keys("Enter")
         screen.expect_selected(r"(left|right) .* lock .*DEADLOCK")
         screen.back("Ruled out")
@@ -341,5 +367,5 @@ class Forms(Asks):
                          (first(records)["kind"], first(records)["function"], first(records)["culprit"]["inferred"]))
         self.assertIn("only glanced at", records.one("check", kind="lock")["message"])
         screen = Terminal(self, [self.pfmtop, "replay", "run.db", "--view", "why"])
-        screen.expect(r"REPLAY(.*\n)+ 1\. 3 threads of stuck(.*\n)+ +Next: pfmtop replay run.db --view waits")
+        screen.expect(r"REPLAY(.*\n)+ 1\. 3 threads of stuck(.*\n)+ +Next: w .*\n +To return: pfmtop replay run.db")
         screen.quit()

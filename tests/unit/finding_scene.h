@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "ui/table/findings/finding_rules.h"
 #include "ui/table/findings/finding_text.h"
+#include "ui/table/findings/verdict_closing.h"
 
 #include "tests/unit/unit.h"
 
@@ -27,6 +28,7 @@ struct actor {
 	double blocked_share; /* Of the blocked time, if not all; the rest is spent waiting for events. */
 	uint32_t readings; /* If not 100. */
 	double switches; /* If not one for each 50 us of CPU time. */
+	double sleeps; /* Known only if the scene counts them. */
 	double growth, faults;
 	pid_t parent; /* If set, the process is born and ends in this second. */
 };
@@ -40,7 +42,7 @@ static struct {
 	double throttled, steal;
 	double gap_seconds; /* How far the wall clock is ahead of the intervals. */
 	uint64_t seconds, extra_seconds; /* The time so far, and by how much an interval is longer than a second. */
-	bool is_glanced;
+	bool is_glanced, is_timed, counts_sleeps;
 	const char *refusal;
 } scene;
 
@@ -117,9 +119,10 @@ static inline struct wait *behind(pid_t pid, pid_t tid, const char *name)
 
 static struct row *make_row(const struct snapshot *snapshot, const struct actor *actor, enum row_kind kind)
 {
-	const double numbers[] = { actor->cpu * 1e9, actor->ready * 1e9,
-		                   actor->switches > 0 ? actor->switches : 2e4 * actor->cpu, actor->growth,
-		                   actor->faults };
+	const double numbers[] = {
+		actor->cpu * 1e9, actor->ready * 1e9, actor->switches > 0 ? actor->switches : 2e4 * actor->cpu,
+		actor->growth,    actor->faults,      actor->sleeps
+	};
 	pid_t id = kind == ROW_THREAD ? actor->tid : actor->pid;
 	struct task task = { 2 * (uint64_t)id + (kind == ROW_THREAD), kind, .pid = actor->pid, .tid = id,
 		             .since_ns = 1 };
@@ -144,7 +147,8 @@ static void add_waits(struct snapshot *snapshot, const struct actor *actor)
 		                               actor->readings ? actor->readings : 100 },
 		                             { idle(WAIT_POLL), 1 - share, 1 },
 		                             { actor->rival, 1, 1 } };
-	struct thread_waits *waits = thread_waits_create(BASIS_SAMPLED, shares, actor->rival ? 3 : 2);
+	struct thread_waits *waits =
+		thread_waits_create(scene.is_timed ? BASIS_TIMED : BASIS_SAMPLED, shares, actor->rival ? 3 : 2);
 
 	waits_put(&snapshot->waits, 2 * (uint64_t)actor->tid + 1, waits);
 	thread_waits_release(waits);
@@ -177,6 +181,9 @@ static void add_second(const struct actor *actors)
 	events->events[events->count++] = (struct event){ 1, .figure = FIGURE_SWITCHES };
 	events->events[events->count++] = (struct event){ 2, .figure = FIGURE_RSS };
 	events->events[events->count++] = (struct event){ 3, .figure = FIGURE_FAULTS };
+	events->events[events->count++] =
+		(struct event){ 4, .figure = scene.counts_sleeps ? FIGURE_SLEEPS : FIGURE_MIGRATIONS };
+	snapshot->machine.cpus = 2;
 	snapshot->totals_begin_ns = NS_PER_SECOND;
 	snapshot->begin_ns = ++scene.seconds * NS_PER_SECOND;
 	scene.seconds += scene.extra_seconds;
@@ -195,4 +202,58 @@ static void add_second(const struct actor *actors)
 	shared_text_release(cgroup);
 	snapshot_release(snapshot);
 	event_list_release(events);
+}
+
+static inline void gather(bool is_for_header)
+{
+	finding_free_verdict(&scene.verdict);
+	evidence_free(&scene.evidence);
+	scene.evidence.is_for_header = is_for_header;
+	evidence_add_span(&scene.evidence, &scene.history, history_at(&scene.history, 0), FINDING_SPAN_NS);
+}
+
+/* The kinds in their order, with "<" before a symptom. */
+static inline const char *judge(void)
+{
+	static char kinds[256];
+
+	finding_rules_judge(&scene.verdict, &scene.evidence);
+	finding_text_tell(&scene.verdict, &scene.origin);
+	*kinds = '\0';
+	VECTOR_EACH (const struct finding, finding, &scene.verdict.findings)
+		text_append(kinds, sizeof kinds, "%s%s%s", *kinds ? " " : "", finding->cause ? "<" : "",
+		            finding_kind_names[finding->kind]);
+	return kinds;
+}
+
+static inline void assert_full_verdict(const char *kinds)
+{
+	gather(false);
+	assert_string_equal(judge(), kinds);
+}
+
+/* The header, which looks at less, must come to the same. */
+static inline void assert_verdict(const char *kinds)
+{
+	gather(true);
+	assert_string_equal(judge(), kinds);
+	assert_full_verdict(kinds);
+}
+
+static inline const struct finding *ranked(size_t rank)
+{
+	return scene.verdict.findings.items[rank - 1];
+}
+
+static inline const char *closing_words(void)
+{
+	static char text[2048];
+	struct vector paragraphs = { 0 };
+
+	*text = '\0';
+	verdict_closing_tell(&scene.verdict, &paragraphs);
+	VECTOR_EACH (const char, paragraph, &paragraphs)
+		text_append(text, sizeof text, "%s\n", paragraph);
+	vector_free_items(&paragraphs);
+	return text;
 }

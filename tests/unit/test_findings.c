@@ -1,65 +1,10 @@
 /* The rules of findings, on made-up snapshots: what counts, what comes first, and what is said of it. */
-#include "ui/table/findings/verdict_closing.h"
 
 #include <stdlib.h>
 
 #include "ui/table/waits/wait_list.h"
 
 #include "tests/unit/finding_scene.h"
-
-static void gather(bool is_for_header)
-{
-	finding_free_verdict(&scene.verdict);
-	evidence_free(&scene.evidence);
-	scene.evidence.is_for_header = is_for_header;
-	evidence_add_span(&scene.evidence, &scene.history, history_at(&scene.history, 0), FINDING_SPAN_NS);
-}
-
-/* The kinds in their order, with "<" before a symptom. */
-static const char *judge(void)
-{
-	static char kinds[256];
-
-	finding_rules_judge(&scene.verdict, &scene.evidence);
-	finding_text_tell(&scene.verdict, &scene.origin);
-	*kinds = '\0';
-	VECTOR_EACH (const struct finding, finding, &scene.verdict.findings)
-		text_append(kinds, sizeof kinds, "%s%s%s", *kinds ? " " : "", finding->cause ? "<" : "",
-		            finding_kind_names[finding->kind]);
-	return kinds;
-}
-
-static void assert_full_verdict(const char *kinds)
-{
-	gather(false);
-	assert_string_equal(judge(), kinds);
-}
-
-/* The header, which looks at less, must come to the same. */
-static void assert_verdict(const char *kinds)
-{
-	gather(true);
-	assert_string_equal(judge(), kinds);
-	assert_full_verdict(kinds);
-}
-
-static const struct finding *ranked(size_t rank)
-{
-	return scene.verdict.findings.items[rank - 1];
-}
-
-static const char *closing_words(void)
-{
-	static char text[2048];
-	struct vector paragraphs = { 0 };
-
-	*text = '\0';
-	verdict_closing_tell(&scene.verdict, &paragraphs);
-	VECTOR_EACH (const char, paragraph, &paragraphs)
-		text_append(text, sizeof text, "%s\n", paragraph);
-	vector_free_items(&paragraphs);
-	return text;
-}
 
 static void a_healthy_server_has_no_finding(void **state)
 {
@@ -139,7 +84,7 @@ static void a_chance_glance_is_no_finding(void **state)
 	SECONDS(1, { 10, 10, "server", 0.01, .blocked = held(NULL, 11, "worker", NULL), .readings = 1 });
 	SECONDS(1, { 10, 10, "server", 0.01, .blocked = held(NULL, 11, "worker", NULL), .readings = 1 });
 	assert_verdict("");
-	assert_says(closing_words(), "Not checked (deadlock, locks, disk): waits were only glanced at; pfmtop why");
+	assert_says(closing_words(), "Not checked (deadlock, locks, disk): waits were only glanced at; record with");
 }
 
 static void glances_and_close_readings_of_one_lock_are_one_finding(void **state)
@@ -235,11 +180,8 @@ static void stolen_time_is_not_taken_for_blocked_time(void **state)
 
 static void only_steady_growth_is_a_leak(void **state)
 {
-	const double growths[][5] = { { 3, 3, 0, 3, 3 },
-		                      { 0, 0, 500, 1, 1 },
-		                      { 9, -9, 9, -8, 9 },
-		                      { 9, 9, 9, 0, 0 },
-		                      { 0.9, 0.9, 0.9, 0.9, 0.9 } };
+	const double growths[][5] = { { 3, 3, 0, 3, 3 }, { 0, 0, 500, 1, 1 },    { 9, -9, 9, -8, 9 },
+		                      { 9, 9, 9, 0, 0 }, { 13, 11, 11, 9, 0.4 }, { 0.9, 0.9, 0.9, 0.9, 0.9 } };
 
 	for (size_t i = 0; i < COUNT_OF(growths); i++) {
 		SECONDS(5, { 10, 10, "cache", 0.001, .growth = growths[i][second] * MIB });
@@ -255,6 +197,12 @@ static void growth_follows_a_wait_of_the_same_program_only(void **state)
 	SECONDS(5, { 10, 10, "cache", 0.01, .growth = 9 * MIB },
 	        { 20, 20, "postgres", .blocked = syncing("flush"), .blocked_share = 0.3 });
 	assert_verdict("memory-growth disk");
+}
+
+static void growth_follows_the_hot_loop_of_the_same_process(void **state)
+{
+	SECONDS(5, { 10, 10, "xz", 1, .growth = 9 * MIB });
+	assert_verdict("cpu-bound memory-growth");
 }
 
 static void faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of(void **state)
@@ -292,6 +240,28 @@ static void a_long_run_is_a_burst_and_many_requests_are_not(void **state)
 	assert_full_verdict("");
 }
 
+static void the_preemptions_of_a_burst_are_no_wakeups(void **state)
+{
+	const struct actor node = { 10, 10, "node", 0.08, 0.07, .readings = 1, .switches = 107, .sleeps = 1 };
+
+	SECONDS(5, node);
+	assert_full_verdict("");
+	assert_says(closing_words(), "Not ruled out: hot loops (node may run for up to 80.0ms without a break)");
+	scene.counts_sleeps = true;
+	SECONDS(5, node);
+	assert_full_verdict("cpu-bound");
+	SECONDS(5, { 10, 10, "node", 0.02, 0.11, .sleeps = 1 });
+	assert_full_verdict("cpu-bound");
+	/* With such a wait for a CPU, the switches alone would have made this a burst. */
+	SECONDS(5, { 10, 10, "server", 0.1, 0.1, .switches = 100, .sleeps = 100 });
+	assert_full_verdict("");
+	assert_int_equal(scene.verdict.checks[FINDING_CPU_BOUND].result, CHECK_RULED_OUT);
+	scene.counts_sleeps = false;
+	scene.is_timed = true;
+	SECONDS(5, node);
+	assert_full_verdict("cpu-bound");
+}
+
 static void add_samples(const char *functions, double count)
 {
 	wait_sums_add_sample(
@@ -310,7 +280,10 @@ static void a_hot_loop_is_named_by_the_innermost_function_with_most_of_it(void *
 	add_samples("reply,call,main", 10);
 	assert_string_equal(judge(), "cpu-bound");
 	assert_string_equal(ranked(1)->summary, "redis (10) is CPU-bound, running 100% of the time, in keys.");
-	assert_string_equal(ranked(1)->sentences.items[1], "The hottest function is dictNext, with 60%.");
+	assert_string_equal(ranked(1)->sentences.items[1],
+	                    "The function with the most samples of its own is dictNext, with 60%.");
+	assert_string_equal(ranked(1)->sentences.items[0],
+	                    "90% of the samples are in that function and in what it calls, under call and main.");
 	wait_list_build(&list, &scene.evidence.waits, &(struct wait_query){ .hides_idle = true });
 	assert_int_equal(list.rows.count, 3);
 	assert_string_equal(wait_own_frame(list.rows.items[1].wait)->function, "match");
@@ -325,6 +298,22 @@ static void a_hot_loop_is_named_by_the_innermost_function_with_most_of_it(void *
 	add_samples("parse,main", 2);
 	judge();
 	assert_null(ranked(1)->frame);
+}
+
+static void a_stripped_hot_loop_is_told_by_its_module_and_the_way_to_names(void **state)
+{
+	SECONDS(3, { 10, 10, "xz", .cpu = 1 });
+	gather(false);
+	scene.evidence.profile = profile_create(&(struct sampling){ 0 });
+	ARRAY_PUSH(&scene.evidence.profile->modules,
+	           (struct profile_module){ "server", .remark = "it is stripped; do not" });
+	add_samples("server+0x10,server+0x20,server+0x30,encode", 55);
+	add_samples("server+0x20,server+0x30,encode", 45);
+	judge();
+	assert_string_equal(ranked(1)->summary, "xz (10) is CPU-bound, running 100% of the time, in server.");
+	assert_string_equal(ranked(1)->sentences.items[0],
+	                    "100% of the samples are in unnamed code there and in what it calls, under encode.");
+	assert_string_equal(ranked(1)->sentences.items[1], "Names are missing in server: it is stripped; do not.");
 }
 
 static void what_is_hidden_is_not_ruled_out(void **state)
@@ -387,6 +376,9 @@ int main(void)
 		cmocka_unit_test_teardown(short_processes_are_put_down_to_the_ancestor_that_lasts, clear_scene),
 		cmocka_unit_test_teardown(a_long_run_is_a_burst_and_many_requests_are_not, clear_scene),
 		cmocka_unit_test_teardown(a_hot_loop_is_named_by_the_innermost_function_with_most_of_it, clear_scene),
+		cmocka_unit_test_teardown(growth_follows_the_hot_loop_of_the_same_process, clear_scene),
+		cmocka_unit_test_teardown(the_preemptions_of_a_burst_are_no_wakeups, clear_scene),
+		cmocka_unit_test_teardown(a_stripped_hot_loop_is_told_by_its_module_and_the_way_to_names, clear_scene),
 		cmocka_unit_test_teardown(what_is_hidden_is_not_ruled_out, clear_scene),
 		cmocka_unit_test_teardown(only_a_few_findings_are_listed_and_pfmtop_is_none, clear_scene),
 		cmocka_unit_test_teardown(the_next_command_quotes_what_comes_from_outside, clear_scene),

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
+#include "src/base/shared_text.h"
 #include "src/model/wait_rules.h"
 #include "src/os/blocked_call.h"
 #include "src/os/file_locks.h"
@@ -97,6 +98,26 @@ static void the_user_s_own_function_lies_beyond_libraries_and_runtimes(void **st
 		OWN_FRAME(FRAME("poll", "libc.so.6"), FRAME("[callers not found]", NULL), FRAME("main", "app")), -1);
 }
 
+static void a_jvm_s_stubs_are_not_the_user_s_and_its_sleep_is_one(void **state)
+{
+	static const char *const stubs[] = { "monitorenter_nofpu Runtime1 stub",
+		                             "_complete_monitor_locking_Java",
+		                             "C2 Runtime complete_monitor_locking",
+		                             "I2C/C2I adapters",
+		                             "vtable chunks",
+		                             "SafepointBlob" };
+	const char *const texts[] = { shared_text_create("JVM_Sleep"), shared_text_create("libjvm.so") };
+	struct wait_stack *stack = wait_stack_create(&(struct wait_frame)FRAME(texts[0], texts[1]), 1, 0);
+
+	for (size_t i = 0; i < COUNT_OF(stubs); i++)
+		assert_int_equal(OWN_FRAME(FRAME(stubs[i], "[jit]"), FRAME("App.slow", "[jit]")), 1);
+	assert_int_equal(OWN_FRAME(FRAME("resolve_host_call", "app"), FRAME("main", "app")), 0);
+	assert_int_equal(wait_rules_for_stack(stack)->kind, WAIT_SLEEP);
+	wait_stack_release(stack);
+	shared_text_release(texts[0]);
+	shared_text_release(texts[1]);
+}
+
 static void a_kernel_function_tells_the_kind_where_the_call_is_hidden(void **state)
 {
 	static const struct {
@@ -124,6 +145,7 @@ int main(void)
 		cmocka_unit_test(the_holder_of_a_range_is_the_one_that_the_request_stands_under),
 		cmocka_unit_test(an_ipv4_client_is_matched_with_its_ipv6_server),
 		cmocka_unit_test(the_user_s_own_function_lies_beyond_libraries_and_runtimes),
+		cmocka_unit_test(a_jvm_s_stubs_are_not_the_user_s_and_its_sleep_is_one),
 		cmocka_unit_test(a_kernel_function_tells_the_kind_where_the_call_is_hidden),
 	};
 

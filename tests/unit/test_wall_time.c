@@ -178,11 +178,88 @@ static void idle_threads_do_not_outweigh_a_process_s_other_waits(void **state)
 	struct main_wait main_wait = wall_time_main_wait(stage->snapshot, stage->process, stage->process);
 
 	assert_true(main_wait.is_known && main_wait.is_idle && main_wait.kind == WAIT_CONDITION);
-	add_thread(stage, "hasher", 200, 0);
+	block(stage, add_thread(stage, "hasher", 200, 0), idle);
 	assert_int_equal(wall_time_main_wait(stage->snapshot, stage->process, stage->process).kind, WAIT_RUNNING);
 	block(stage, add_thread(stage, "poster", 0, 0), make(stage, (struct wait){ .kind = WAIT_LOCK }));
 	assert_int_equal(wall_time_main_wait(stage->snapshot, stage->process, stage->process).kind, WAIT_LOCK);
 	assert_false(wall_time_main_wait(stage->snapshot, stage->process, add_thread(stage, "unread", 0, 0)).is_known);
+}
+
+/* The main wait of a group that has all the stage's processes. */
+static struct main_wait main_wait_of_group(struct stage *stage)
+{
+	struct row group = { .task.kind = ROW_GROUP,
+		             .process = &(struct process_info){ .rows = stage->snapshot->processes } };
+
+	group.figures = stage->process->figures;
+	return wall_time_main_wait(stage->snapshot, &group, &group);
+}
+
+static void add_blocked_process(struct stage *stage, struct wait *wait, float share)
+{
+	uint64_t serial = 1000 + 2 * stage->snapshot->processes.count;
+	struct figure figures[SLOT_FIRST_EVENT] = { { .interval = count_exact(0, 1) },
+		                                    { .interval = count_exact(0, 1) } };
+	struct row *process = row_create(&(struct task){ serial, .kind = ROW_PROCESS }, figures, SLOT_FIRST_EVENT);
+
+	process->process = row_copy_process_info(&(struct process_info){ .threads = 1 });
+	vector_push(&process->process->rows,
+	            row_create(&(struct task){ serial + 1, .kind = ROW_THREAD }, figures, SLOT_FIRST_EVENT));
+	vector_push(&stage->snapshot->processes, process);
+	put(&stage->snapshot->waits, serial + 1, BASIS_SAMPLED, SHARES({ wait, share, 50 }));
+}
+
+static void idle_shells_do_not_speak_for_their_group(void **state)
+{
+	struct stage *stage = *state;
+
+	for (int i = 0; i < 5; i++)
+		add_blocked_process(stage, make(stage, (struct wait){ .kind = i < 2 ? WAIT_CHILD : WAIT_POLL, i >= 2 }),
+		                    1);
+	assert_int_equal(main_wait_of_group(stage).kind, WAIT_POLL);
+	add_blocked_process(stage, make(stage, (struct wait){ .kind = WAIT_LOCK }), 0.7F);
+	assert_int_equal(main_wait_of_group(stage).kind, WAIT_LOCK);
+}
+
+static void a_wait_that_wins_by_a_glance_is_an_estimate(void **state)
+{
+	struct stage *stage = *state;
+	struct wait *idle = make(stage, (struct wait){ .kind = WAIT_SLEEP, .is_idle = true });
+	uint64_t serial = add_thread(stage, "worker", 20, 150)->task.serial;
+
+	block(stage, add_thread(stage, "main", 0, 0), idle);
+	assert_false(wall_time_main_wait(stage->snapshot, stage->process, stage->process).is_known);
+	for (uint32_t readings = 1; readings <= 100; readings *= 100) {
+		put(&stage->snapshot->waits, serial, BASIS_SAMPLED, SHARES({ idle, 1, readings }));
+		struct main_wait wait = wall_time_main_wait(stage->snapshot, stage->process, stage->process);
+
+		assert_int_equal(wait.kind, WAIT_CPU);
+		assert_int_equal(wait.is_estimate, readings == 1);
+	}
+}
+
+static void glanced_threads_share_their_rows_and_a_wait_for_a_child_comes_after_them(void **state)
+{
+	struct stage *stage = *state;
+	struct wait *lock = make(stage, (struct wait){ .kind = WAIT_LOCK });
+	struct wait *idle = make(stage, (struct wait){ .kind = WAIT_SLEEP, .is_idle = true });
+	struct wait_sums sums = { 0 };
+	struct wait_list list;
+
+	for (int i = 0; i < 4; i++)
+		block(stage, add_thread(stage, "bash", 0, 0), make(stage, (struct wait){ .kind = WAIT_CHILD }));
+	for (int i = 0; i < 3; i++)
+		put(&stage->snapshot->waits, add_thread(stage, "worker", 0, 0)->task.serial, BASIS_SAMPLED,
+		    SHARES({ lock, i ? 0.25F : 1, 1 }, { idle, i ? 0.75F : 0, 3 }));
+	wait_sums_add(&sums, stage->snapshot, &(struct task){ 0 });
+	wait_list_build(&list, &sums, &(struct wait_query){ .folds = true, .hides_idle = true });
+	assert_int_equal(list.rows.items[1].wait->kind, WAIT_CHILD);
+	for (size_t i = 0; i < 3; i += 2) {
+		assert_int_equal(list.rows.items[i].threads, 3);
+		assert_count(wait_list_percent(&list.rows.items[i]), VALUE_ESTIMATED, 50);
+	}
+	wait_list_free(&list);
+	wait_sums_free(&sums);
 }
 
 static void the_two_sides_of_a_deadlock_are_different_waits(void **state)
@@ -398,6 +475,10 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_quota_and_the_hypervisor_take_their_parts, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(idle_threads_do_not_outweigh_a_process_s_other_waits, set_up,
 		                                tear_down),
+		cmocka_unit_test_setup_teardown(idle_shells_do_not_speak_for_their_group, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_wait_that_wins_by_a_glance_is_an_estimate, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(
+			glanced_threads_share_their_rows_and_a_wait_for_a_child_comes_after_them, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(the_two_sides_of_a_deadlock_are_different_waits, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_change_leaves_earlier_snapshots_alone, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(weights_keep_the_kinds_of_more_waits_than_they_have_room_for, set_up,

@@ -55,7 +55,12 @@ static bool plan_events(struct setup *setup, struct error *err)
 	choice.adds_topdown = target_is_named(&setup->options->target);
 	setup->default_choice = &choice;
 	/* Unlike rss, this does not grow while a database touches its shared buffers. */
-	bool is_planned = choice_add_events(&choice, figure_types[FIGURE_ANON].name, err) && setup_plan(setup, err);
+	bool is_planned = choice_add_events(&choice, figure_types[FIGURE_ANON].name, err);
+
+	/* Among all context switches, the preemptions of a burst would pass for the wake-ups of many requests. */
+	if (is_planned && target_is_named(&setup->options->target))
+		is_planned = choice_add_events(&choice, figure_types[FIGURE_SLEEPS].name, err);
+	is_planned = is_planned && setup_plan(setup, err);
 
 	setup->default_choice = usual;
 	choice_free(&choice);

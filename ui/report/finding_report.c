@@ -1,8 +1,10 @@
 #include "ui/report/finding_report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 #include "ui/report/report_kind.h"
 #include "ui/table/findings/finding_columns.h"
 #include "ui/table/findings/finding_rules.h"
@@ -71,11 +73,47 @@ void finding_report_free(struct run_evidence *state)
 {
 	evidence_free(&state->evidence);
 	history_clear(&state->history);
+	vector_free_items(&state->kept_notices);
 }
 
 static bool take_update(struct report *report, struct update *update, struct source *source)
 {
 	finding_report_add(report->state, update, source);
+	return false;
+}
+
+/* A recording keeps only a notice's text, so that has to tell what it is about. */
+static bool is_about_samples(const char *notice)
+{
+	return strstr(notice, "sampl");
+}
+
+static bool is_about_counters(const char *notice)
+{
+	return strstr(notice, "counters") || strstr(notice, "not counted");
+}
+
+static bool keep_notice(struct report *report, const char *notice)
+{
+	struct run_evidence *state = report->state;
+
+	if (!is_about_samples(notice) && !is_about_counters(notice))
+		return false;
+	if (!text_is_listed(&state->kept_notices, notice))
+		vector_push(&state->kept_notices, alloc_string(notice));
+	return true;
+}
+
+/* Samples only say where a thread runs, and counters only give the top-down shares of a CPU-bound one. */
+static bool bears_on(const char *notice, const struct verdict *verdict)
+{
+	VECTOR_EACH (const struct finding, finding, &verdict->findings) {
+		const struct wait *doing = finding->culprit.role == CULPRIT_HOLDER ? finding->culprit.doing : NULL;
+
+		if (finding->kind == FINDING_CPU_BOUND ||
+		    (is_about_samples(notice) && doing && doing->kind == WAIT_RUNNING))
+			return true;
+	}
 	return false;
 }
 
@@ -111,11 +149,19 @@ static void print_verdict(struct printer *printer, const struct verdict *verdict
 
 static bool finish(struct report *report)
 {
+	struct run_evidence *state = report->state;
 	struct verdict verdict = { 0 };
 
-	if (!finding_report_judge(report->state, *report->setup.finding_origin, &verdict))
+	if (!finding_report_judge(state, *report->setup.finding_origin, &verdict))
 		return false;
-	print_verdict(&report->printer, &verdict);
+	if (verdict.absence)
+		error_set(&report->refusal, "%s", verdict.absence);
+	else
+		print_verdict(&report->printer, &verdict);
+	destination_flush(&report->destination);
+	VECTOR_EACH (const char, notice, &state->kept_notices)
+		if (bears_on(notice, &verdict))
+			report_notice(report, notice);
 	finding_free_verdict(&verdict);
 	return true;
 }
@@ -125,5 +171,7 @@ static void close_report(struct report *report)
 	finding_report_free(report->state);
 }
 
-const struct report_kind finding_report = { sizeof(struct run_evidence), open_report, take_update, finish,
-	                                    .close = close_report };
+const struct report_kind finding_report = {
+	sizeof(struct run_evidence), open_report, take_update, finish, .close = close_report,
+	.keeps_notice = keep_notice
+};

@@ -10,6 +10,7 @@ struct run_evidence {
 	struct evidence evidence;
 	double first_time; /* Of a recording. */
 	struct error unsampled;
+	struct vector kept_notices; /* Owned: those that matter only to some findings. */
 };
 
 /* Takes each update of the source. */

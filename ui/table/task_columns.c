@@ -476,8 +476,8 @@ static const struct column_spec specs[] = {
 	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,
 	  .is_qualifier = true },
 	{ NULL, "MOSTLY IN", read_main_wait, .unit = UNIT_TEXT,
-	  .help = "the kind of wait that takes most of the row's time; waits for work count only if little else goes "
-	          "on",
+	  .help = "where most of the time goes: running; cpu or throttled (waiting for a CPU, or for its quota); lock, "
+	          "disk, fault, network, pipe, child, stopped, other; or waiting for work in condition, poll or sleep",
 	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED,
 	  .adapt = keep_in_intervals, .width = 10, .drop_order = 1 },
 	{ NULL, "HISTORY", read_time_share, .offset = offsetof(struct time_split, running), .unit = UNIT_PERCENT,

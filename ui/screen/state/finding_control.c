@@ -1,5 +1,6 @@
 #include "ui/screen/state/finding_control.h"
 
+#include "src/base/u64.h"
 #include "ui/table/findings/finding_rules.h"
 
 void finding_control_free(struct finding_control *control)
@@ -53,18 +54,67 @@ void finding_control_update(struct finding_control *control, bool in_full)
 	control->evidence.is_for_header = !in_full;
 	evidence_add_span(&control->evidence, &timeline->history, shown, FINDING_SPAN_NS);
 	finding_rules_judge(&control->verdict, &control->evidence);
+	const struct finding *worst = finding_control_worst(control);
+
+	control->header_key = worst ? worst->key : 0;
+	control->header_score = !worst ? 0 : worst->is_weak ? control->header_score : worst->score;
 	if (!in_full)
 		return;
 	control->origin.unsampled = why_unsampled(control);
 	control->origin.is_on_screen = true;
-	finding_text_tell(&control->verdict, &control->origin);
+	struct finding_origin origin = control->origin; /* An exported page has that too, and no keys. */
+
+	origin.offers_keys = true;
+	origin.can_look = can_look(timeline);
+	finding_text_tell(&control->verdict, &origin);
 }
 
 const struct finding *finding_control_worst(const struct finding_control *control)
 {
-	return control->verdict.findings.count && evidence_ns(&control->evidence) >= LEAST_FINDING_SPAN_NS
-	               ? control->verdict.findings.items[0]
-	               : NULL;
+	const struct verdict *verdict = &control->verdict;
+	const struct finding *worst = verdict->findings.count ? verdict->findings.items[0] : NULL;
+
+	if (evidence_ns(&control->evidence) < LEAST_FINDING_SPAN_NS && !control->evidence.is_cut_by_look)
+		return NULL;
+	/* Chance makes glances miss a wait for a while, which should not make its alert come and go. */
+	VECTOR_EACH (const struct finding, finding, &verdict->others)
+		if (finding->key == control->header_key && finding->is_rough && finding->is_near &&
+		    (!worst || worst->score < control->header_score))
+			return finding;
+	return worst;
+}
+
+double finding_control_young_look_ns(const struct finding_control *control)
+{
+	const struct timeline *timeline = control->waits->timeline;
+	const struct snapshot *shown = timeline_shown(timeline);
+	uint64_t ns = shown ? delta_u64(control->look_begin_ns, shown->end_ns) : 0;
+
+	return control->look_begin_ns && control->waits->asked.id && can_look(timeline) &&
+	                       ns < FINDING_SPAN_NS - FINDING_SPAN_NS / 50
+	               ? (double)ns
+	               : -1;
+}
+
+static bool reads_waits(const struct finding_control *control)
+{
+	return control->wait_request_id && control->wait_request_id == control->waits->asked.id &&
+	       !control->waits->timeline->link->has_ended;
+}
+
+static bool takes_samples(const struct finding_control *control)
+{
+	const struct sampling_order *asked = &control->sampling->asked;
+
+	return control->sampling_id && control->sampling_id == asked->sampling.id && asked->purpose != SAMPLING_OFF;
+}
+
+bool finding_control_is_looking(const struct finding_control *control)
+{
+	const struct source_link *link = control->waits->timeline->link;
+
+	return source_link_can(link, SOURCE_CAN_COUNT) && !link->has_ended &&
+	       (reads_waits(control) || takes_samples(control));
 }
 
 void finding_control_look(struct finding_control *control)
@@ -75,8 +125,10 @@ void finding_control_look(struct finding_control *control)
 	if (!can_look(control->waits->timeline))
 		return;
 	wait_control_select(control->waits, &(struct task){ 0 });
-	if (control->waits->asked.id != asked_id)
+	if (control->waits->asked.id != asked_id) {
 		control->wait_request_id = control->waits->asked.id;
+		control->look_begin_ns = clock_now();
+	}
 	if (sampling->asked.purpose != SAMPLING_OFF && sampling->asked.purpose != SAMPLING_FOR_DETAIL)
 		return;
 	sampling_control_start(sampling, (struct sampling){ .frequency = THIN_FREQUENCY }, NULL);
@@ -87,15 +139,16 @@ void finding_control_look(struct finding_control *control)
 void finding_control_adopt(struct finding_control *control)
 {
 	control->wait_request_id = control->waits->asked.id;
+	control->look_begin_ns = clock_now();
 	control->sampling_id = 1; /* Also if that was refused. */
 }
 
 void finding_control_end_look(struct finding_control *control)
 {
-	if (control->wait_request_id && control->wait_request_id == control->waits->asked.id &&
-	    !control->waits->timeline->link->has_ended)
+	if (reads_waits(control))
 		wait_control_stop(control->waits);
-	if (control->sampling_id && control->sampling_id == control->sampling->asked.sampling.id)
+	if (takes_samples(control))
 		sampling_control_stop(control->sampling);
 	control->wait_request_id = control->sampling_id = 0;
+	control->look_begin_ns = 0;
 }

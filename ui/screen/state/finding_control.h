@@ -16,6 +16,10 @@ struct finding_control {
 	uint64_t sampled_ns; /* The end of the newest profile when the verdict was made. */
 	/* The requests that the close look has made; or 0. */
 	unsigned wait_request_id, sampling_id;
+	uint64_t look_begin_ns; /* When the close look began; 0 without one. */
+	/* The last finding that was the worst, while the header has it; or zeros. */
+	uint64_t header_key;
+	double header_score;
 };
 
 void finding_control_free(struct finding_control *control);
@@ -27,6 +31,10 @@ void finding_control_free(struct finding_control *control);
 void finding_control_update(struct finding_control *control, bool in_full);
 /* The finding for the header; NULL if there is none, or too little time has been measured. */
 const struct finding *finding_control_worst(const struct finding_control *control);
+/* For how long the close look has gone on, while that is less than a verdict's span; otherwise negative. */
+double finding_control_young_look_ns(const struct finding_control *control);
+/* Whether anything that the close look has begun still goes on. */
+bool finding_control_is_looking(const struct finding_control *control);
 
 /*
  * In the present of a live run: reads the whole target's waits closely, and samples it unless a profile is under way.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/screen/view_common/task_view.h"
 #include "ui/screen/views/views.h"
 #include "ui/table/findings/verdict_closing.h"
 
@@ -55,6 +56,8 @@ void why_open(struct view *view, int key)
 	}
 	finding_control_look(&screen->findings);
 	view_stack_show_tab(&screen->views, &why_view);
+	while (view_stack_top(&screen->views)->below)
+		view_stack_pop(&screen->views);
 }
 
 static void free_lines(struct view *view)
@@ -94,6 +97,56 @@ static void add_paragraph(struct why_state *state, struct why_line model, int ma
 	vector_free_items(&lines);
 }
 
+static bool can_sample(const struct screen *screen)
+{
+	return !timeline_is_past(&screen->timeline) && !screen->link.has_ended;
+}
+
+static bool is_about_memory(const struct finding *finding)
+{
+	return finding->process && finding->kind != FINDING_SHORT_PROCESSES;
+}
+
+/* The key that shows more. NULL if the screen has not got it, so that it takes another run of pfmtop. */
+static const char *next_key(const struct screen *screen, const struct finding *finding)
+{
+	if (is_about_memory(finding))
+		return can_sample(screen) ? "p profiles its page faults; Enter charts its figures"
+		                          : "Enter charts its figures";
+	switch (finding->kind) {
+	case FINDING_CPU_BOUND:
+		if (can_sample(screen) && breakdown_bottleneck(&finding->breakdown) != SHARE_NONE)
+			return "p shows its profile, and B profiles it on that bottleneck";
+		return finding->frame || can_sample(screen) ? "p shows its profile" : "w shows how its time divides";
+	case FINDING_SHORT_PROCESSES:
+		return "Enter goes to its row among the tasks, where b sums them by name";
+	case FINDING_CPU_CONTENTION:
+		if (finding->has_hidden_rivals ||
+		    (!finding->culprit.role && !screen->findings.origin.is_whole_machine && can_sample(screen)))
+			return NULL;
+		return finding->culprit.role ? "w shows the wait, and who runs instead"
+		                             : "w shows the wait; the Tasks tab shows who uses the CPUs";
+	case FINDING_THROTTLED:
+		return "w shows who is held back; in the Tasks tab, b sums by cgroup";
+	default:
+		return "w shows these waits in full";
+	}
+}
+
+static void add_next(struct why_state *state, const struct finding *finding, size_t position)
+{
+	const struct screen *screen = state->view.screen;
+	const char *key = next_key(screen, finding);
+	char text[4 * FINDING_TEXT_SIZE];
+
+	snprintf(text, sizeof text, key ? "Next: %s" : "Next, in a shell: %s", key ? key : finding->next);
+	add_paragraph(state, (struct why_line){ .style = screen->canvas.accent, position }, INDENT, text);
+	if (!key || !screen->findings.origin.recording)
+		return;
+	snprintf(text, sizeof text, "To return: %s", finding->next);
+	add_paragraph(state, (struct why_line){ .style = A_DIM, position }, INDENT, text);
+}
+
 static void add_finding(struct why_state *state, const struct finding *finding, size_t position)
 {
 	char text[4 * FINDING_TEXT_SIZE] = "";
@@ -104,8 +157,7 @@ static void add_finding(struct why_state *state, const struct finding *finding, 
 	VECTOR_EACH (const char, sentence, &finding->sentences)
 		text_append(text, sizeof text, "%s%s", *text ? " " : "", sentence);
 	add_paragraph(state, (struct why_line){ .finding = position }, INDENT, text);
-	snprintf(text, sizeof text, "Next: %s", finding->next);
-	add_paragraph(state, (struct why_line){ .style = state->view.screen->canvas.accent, position }, INDENT, text);
+	add_next(state, finding, position);
 	ARRAY_PUSH(&state->lines, (struct why_line){ alloc_string(""), .finding = position });
 }
 
@@ -120,18 +172,31 @@ static void add_span(struct why_state *state, const struct evidence *evidence)
 	           (struct why_line){ alloc_format("In the %s up to %s:", length, moment), .finding = 0 });
 }
 
+static void add_progress(struct why_state *state, double look_ns)
+{
+	char text[FINDING_TEXT_SIZE];
+
+	snprintf(text, sizeof text, "Looking closely: %d of %d s. Until then, nothing is ruled out.",
+	         (int)(look_ns / NS_PER_SECOND), (int)(FINDING_SPAN_NS / NS_PER_SECOND));
+	add_paragraph(state, (struct why_line){ .style = state->view.screen->canvas.waiting }, 0, text);
+}
+
 static void build_lines(struct why_state *state, const struct verdict *verdict)
 {
+	double look_ns = finding_control_young_look_ns(&state->view.screen->findings);
+	bool is_early = look_ns >= 0 && !verdict->absence;
 	struct vector paragraphs = { 0 };
 
 	free_lines(&state->view);
+	if (is_early)
+		add_progress(state, look_ns);
 	if (verdict->evidence && timeline_is_past(&state->view.screen->timeline))
 		add_span(state, verdict->evidence);
 	VECTOR_EACH (const struct finding, finding, &verdict->findings)
 		add_finding(state, finding, finding_index);
-	if (verdict->evidence)
+	if (verdict->evidence && !is_early)
 		verdict_closing_tell(verdict, &paragraphs);
-	else
+	else if (!is_early)
 		vector_push(&paragraphs, alloc_string("Measuring..."));
 	VECTOR_EACH (const char, paragraph, &paragraphs)
 		add_paragraph(state,
@@ -265,7 +330,9 @@ static void open_profile_of(struct view *view, const char *event)
 
 static void open_profile(struct view *view, int key)
 {
-	open_profile_of(view, NULL);
+	open_profile_of(view, selected(view) && is_about_memory(selected(view)) && can_sample(view->screen)
+	                              ? "page-faults"
+	                              : NULL);
 }
 
 static void profile_bottleneck(struct view *view, int key)
@@ -278,6 +345,19 @@ static void profile_bottleneck(struct view *view, int key)
 		messages_say(&view->screen->messages, "only a CPU-bound finding has a bottleneck; select one");
 }
 
+/* The view lies on top of this one, so Esc leads back, and the Tasks tab stays as the user has left it. */
+static void open_process(struct screen *screen, const struct finding *finding)
+{
+	const struct snapshot *shown = timeline_shown(&screen->timeline);
+	const struct row *row = snapshot_find(shown, finding_subject(finding).key);
+
+	if (row && is_about_memory(finding))
+		task_view_open(screen, &detail_view, &(struct task_line){ shown, row, row },
+		               &(struct group_query){ 0 });
+	else
+		cursor_select_key(&view_stack_push(&screen->views, &tasks_view)->cursor, finding->process->task.serial);
+}
+
 static void open_evidence(struct view *view, int key)
 {
 	const struct finding *finding = selected(view);
@@ -285,10 +365,7 @@ static void open_evidence(struct view *view, int key)
 
 	view->cursor.is_pinned = true;
 	if (finding && finding->process) {
-		cursor_select_key(&view_stack_reopen_tab(&screen->views, NULL)->cursor, finding->process->task.serial);
-		tasks_show_column(screen, finding->kind == FINDING_MEMORY_GROWTH ? figure_types[FIGURE_RSS].growth_name
-		                          : finding->kind == FINDING_FAULTS      ? "page-faults"
-		                                                                 : "");
+		open_process(screen, finding);
 	} else if (finding && finding->kind == FINDING_CPU_BOUND &&
 	           (finding->frame || !timeline_is_past(&screen->timeline))) {
 		open_profile(view, key);
@@ -297,9 +374,19 @@ static void open_evidence(struct view *view, int key)
 	}
 }
 
+static bool is_on(const struct screen *screen)
+{
+	return finding_control_is_looking(&screen->findings);
+}
+
+static void turn_off(struct screen *screen)
+{
+	finding_control_end_look(&screen->findings);
+}
+
 static void end_look(struct view *view, int key)
 {
-	finding_control_end_look(&view->screen->findings);
+	turn_off(view->screen);
 }
 
 static bool go_back(struct view *view)
@@ -326,6 +413,8 @@ const struct view_type why_view = {
 	.keys = { &keys },
 	.key_bar = "Enter, w, p, [ ], Esc, Space, x",
 	.is_available = has_tasks,
+	.is_on = is_on,
+	.turn_off = turn_off,
 	.close = free_lines,
 	.describe = describe,
 	.prepare = prepare,

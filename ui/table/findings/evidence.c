@@ -4,21 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/text.h"
 #include "src/base/u64.h"
 
 enum {
-	KTHREADD_PID = 2,
 	MAX_CHILD_NAMES = 16, /* For each parent. The last takes in all the rest. */
 	MAX_SHORT_ANCESTORS = 8,
 	HEADER_LEAST_FAULTS = 100, /* In one interval. */
 };
 
 static const uint64_t short_life_ns = NS_PER_SECOND;
-/* Evidence for the header has the threads of a process only if that is ready to run for this share of the interval. */
-static const double header_least_demand = 0.2;
-/* An interval with this share of the busiest one's CPU time is a burst too. */
-static const double like_busiest = 0.7;
+/* Evidence for the header has the threads of a process once that is ready to run for this share of an interval. */
+static const double header_least_demand = 0.1;
+/* Shares that were carried over from an earlier interval are worth this many readings. */
+static const double stale_readings = 0.25;
 
 /* One snapshot while it is being added. */
 struct intake {
@@ -38,46 +36,27 @@ static double figure_of(const struct intake *intake, const struct row *row, enum
 	return intake->slots[figure] && count_is_known(count) ? count.number : NAN;
 }
 
-static double demand_ns(const struct row *row)
-{
-	return row->figures[SLOT_CPU].interval.number + row->figures[SLOT_WAIT].interval.number;
-}
-
-/* The kernel's threads only work for others, and pfmtop is no finding of its own unless it is the whole target. */
-static bool is_judged(const struct snapshot *snapshot, const struct row *process)
-{
-	const struct process_info *info = process->process;
-
-	return process->task.kind == ROW_PROCESS && !row_ended_earlier(process) &&
-	       (info->command_line || process->task.life != ROW_LIVE ||
-	        (info->ppid != KTHREADD_PID && process->task.pid != KTHREADD_PID)) &&
-	       (snapshot->processes.count == 1 || strcmp(process->task.name, "pfmtop") != 0);
-}
-
 static void add_load(const struct intake *intake, struct thread_evidence *thread, const struct row *row)
 {
+	double sleeps = figure_of(intake, row, FIGURE_SLEEPS);
 	struct thread_load load = { intake->wall_ns, row->figures[SLOT_CPU].interval.number,
-		                    row->figures[SLOT_WAIT].interval.number, figure_of(intake, row, FIGURE_SWITCHES) };
+		                    row->figures[SLOT_WAIT].interval.number,
+		                    isnan(sleeps) ? figure_of(intake, row, FIGURE_SWITCHES) : sleeps, !isnan(sleeps) };
 
 	/* A program's start and its end are bursts of no interest. */
-	if (isnan(load.switches) || row->task.since_ns + short_life_ns / 10 > intake->snapshot->begin_ns ||
-	    row->task.until_ns)
-		return;
-	if (!thread->loads++ || load.cpu_ns * thread->quietest.wall_ns < thread->quietest.cpu_ns * load.wall_ns)
-		thread->quietest = load;
-	if (like_busiest * load.cpu_ns > thread->busiest.cpu_ns)
-		run_samples_free(&thread->burst);
-	if (load.cpu_ns > thread->busiest.cpu_ns)
-		thread->busiest = load;
-	if (load.cpu_ns >= like_busiest * thread->busiest.cpu_ns)
-		thread->burst_interval = intake->evidence->intervals;
+	if (row->task.since_ns + short_life_ns / 10 <= intake->snapshot->begin_ns && !row->task.until_ns)
+		bursts_add_load(&thread->bursts, intake->evidence->intervals, load,
+		                waits_find(intake->snapshot->waits, row->task.serial));
 }
 
-static struct thread_evidence *find_by_serial(const struct evidence *evidence, uint64_t serial)
+static void add_variance(const struct intake *intake, struct thread_evidence *thread, const struct row *row)
 {
-	uint32_t position = key_map_find(&evidence->waits.positions, serial);
+	const struct thread_waits *waits = waits_find(intake->snapshot->waits, row->task.serial);
+	double blocked_ns = fmax(intake->wall_ns - evidence_demand_ns(row), 0);
 
-	return position && position <= evidence->threads.count ? &evidence->threads.items[position - 1] : NULL;
+	if (!waits || waits->basis == BASIS_SAMPLED)
+		thread->variance +=
+			blocked_ns * blocked_ns / 4 / fmax(waits ? wall_time_readings(waits) : 0, stale_readings);
 }
 
 /* A thread that was idle until now has been known all along, and one that has only just been read has not. */
@@ -93,7 +72,7 @@ static uint64_t known_since_ns(const struct intake *intake, const struct row *ro
 static void add_thread(const struct intake *intake, const struct row *process, const struct row *row)
 {
 	struct evidence *evidence = intake->evidence;
-	struct thread_evidence *thread = find_by_serial(evidence, row->task.serial);
+	struct thread_evidence *thread = evidence_find_serial(evidence, row->task.serial);
 
 	if (thread && thread->added_ns == evidence->end_ns)
 		return;
@@ -104,12 +83,14 @@ static void add_thread(const struct intake *intake, const struct row *process, c
 	if (evidence->threads.count < evidence->waits.threads.count)
 		ARRAY_PUSH(&evidence->threads,
 		           (struct thread_evidence){ sums, .since_ns = known_since_ns(intake, row) });
-	thread = find_by_serial(evidence, sums->key.row);
+	thread = evidence_find_serial(evidence, sums->key.row);
 	thread->until_ns = row->task.until_ns;
 	thread->added_ns = evidence->end_ns;
+	add_variance(intake, thread, row);
+	if (evidence->is_for_header)
+		return;
 	add_load(intake, thread, row);
-	if (!evidence->is_for_header)
-		pipeline_sums_add(&thread->pipeline, intake->snapshot, row);
+	pipeline_sums_add(&thread->pipeline, intake->snapshot, row);
 }
 
 static struct process_evidence *process_of(struct evidence *evidence, const struct row *row)
@@ -177,19 +158,12 @@ static void add_growth(const struct intake *intake, struct process_evidence *pro
 	struct memory_growth *growth = &process->growth;
 	uint64_t begin_ns = intake->evidence->growth_begin_ns;
 	double step = figure_of(intake, row, FIGURE_RSS);
-	uint64_t since_ns = max_u64(growth->last_gain_ns, max_u64(begin_ns, row->task.since_ns));
 
 	/* Loading a program is no growth. */
 	if (isnan(step) || (row->task.since_ns >= begin_ns && intake->snapshot->begin_ns == begin_ns))
 		return;
 	growth->size_bytes = row->figures[intake->slots[FIGURE_RSS]].total.number;
-	growth->lost_bytes += fmax(-step, 0);
-	if (step <= 0)
-		return;
-	growth->gained_bytes += step;
-	growth->largest_step_bytes = fmax(growth->largest_step_bytes, step);
-	growth->longest_pause_ns = max_u64(growth->longest_pause_ns, delta_u64(since_ns, intake->snapshot->begin_ns));
-	growth->last_gain_ns = intake->snapshot->end_ns;
+	memory_growth_add(growth, intake->snapshot, max_u64(begin_ns, row->task.since_ns), step);
 }
 
 static void add_process_figures(const struct intake *intake, const struct row *row)
@@ -234,7 +208,7 @@ static void add_unattributed(const struct intake *intake, const struct row *row)
 static void add_process(struct intake *intake, const struct row *process)
 {
 	bool is_for_header = intake->evidence->is_for_header;
-	bool is_busy = !is_for_header || demand_ns(process) >= header_least_demand * intake->wall_ns;
+	bool is_busy = !is_for_header || evidence_demand_ns(process) >= header_least_demand * intake->wall_ns;
 
 	intake->evidence->cpu_ns += process->figures[SLOT_CPU].interval.number;
 	if (process->task.life == ROW_JUST_ENDED && process->task.state == STATE_EXITED &&
@@ -246,7 +220,7 @@ static void add_process(struct intake *intake, const struct row *process)
 	if (!is_busy)
 		return;
 	VECTOR_EACH (const struct row, row, &process->process->rows)
-		if (demand_ns(row) > (is_for_header ? header_least_demand / 20 * intake->wall_ns : 0))
+		if (evidence_demand_ns(row) > (is_for_header ? header_least_demand / 10 * intake->wall_ns : 0))
 			add_thread(intake, process, row);
 }
 
@@ -288,8 +262,25 @@ static void add_blocked_threads(const struct intake *intake)
 			end++;
 		if (!process || !row_find(&process->process->rows, serial))
 			process = process_with_thread(processes, end, serial);
-		if (process && is_judged(snapshot, process))
+		if (process && evidence_is_judged(snapshot, process))
 			add_thread(intake, process, row_find(&process->process->rows, serial));
+	}
+}
+
+/* The header skips a thread that seems to have no trouble, but one that has had some needs all its time judged. */
+static void add_known_threads(const struct intake *intake)
+{
+	const struct evidence *evidence = intake->evidence;
+
+	for (size_t i = 0; evidence->is_for_header && i < evidence->threads.count; i++) {
+		const struct thread_evidence *thread = &evidence->threads.items[i];
+		struct row_key key = thread->sums->key;
+		const struct row *row = thread->sums->tid && thread->added_ns != evidence->end_ns
+		                                ? snapshot_find(intake->snapshot, key)
+		                                : NULL;
+
+		if (row && evidence_demand_ns(row) > 0)
+			add_thread(intake, row_find(&intake->snapshot->processes, key.process), row);
 	}
 }
 
@@ -317,8 +308,8 @@ static void add_sample(void *context, pid_t tid, const struct run_sample *sample
 
 	evidence->has_samples = true;
 	wait_sums_add_sample(&evidence->waits, tid, sample);
-	if (thread && thread->burst_interval && evidence->intervals - thread->burst_interval <= 1)
-		run_samples_add(&thread->burst, sample);
+	if (thread)
+		bursts_add_sample(&thread->bursts, evidence->intervals, sample);
 }
 
 static struct intake begin_intake(struct evidence *evidence, const struct snapshot *snapshot)
@@ -341,8 +332,26 @@ static void add_only_growth(struct evidence *evidence, const struct snapshot *sn
 
 	VECTOR_EACH (const struct row, row, &snapshot->processes)
 		if (row->task.life == ROW_LIVE && fabs(figure_of(&intake, row, FIGURE_RSS)) > 0 &&
-		    is_judged(snapshot, row))
+		    evidence_is_judged(snapshot, row))
 			add_growth(&intake, process_of(evidence, row), row);
+}
+
+static bool is_read_closely(const struct snapshot *snapshot)
+{
+	return snapshot->waits && snapshot->waits->request.id && !snapshot->waits->request.focus.serial;
+}
+
+static void add_samples(struct evidence *evidence, const struct history *history, const struct snapshot *snapshot)
+{
+	struct profile_range range = history_samples(history, snapshot);
+
+	VECTOR_EACH (struct profile, profile, &history->profiles.profiles) {
+		if (profile->sampling.id == range.sampling_id) {
+			profile_release(evidence->profile);
+			evidence->profile = profile_retain(profile);
+		}
+	}
+	run_samples_visit(&history->profiles, range, add_sample, evidence);
 }
 
 void evidence_add(struct evidence *evidence, const struct history *history, struct snapshot *snapshot)
@@ -361,7 +370,7 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 	for (size_t i = 0; i < snapshot->events->count; i++)
 		evidence->figures |= FIGURE_BIT(snapshot->events->events[i].figure);
 	evidence->has_waits |= waits != NULL;
-	evidence->has_close_waits |= waits && waits->request.id && !waits->request.focus.serial;
+	evidence->close_ns += is_read_closely(snapshot) ? snapshot->end_ns - snapshot->begin_ns : 0;
 	if (waits && !evidence->waits.refusal)
 		evidence->waits.refusal = shared_text_retain(waits->refusal);
 	add_machine(&intake);
@@ -369,31 +378,54 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 		if (!(evidence->figures & FIGURE_BIT(FIGURE_WAIT_NS)) &&
 		    count_is_known(process->figures[SLOT_WAIT].interval))
 			evidence->figures |= FIGURE_BIT(FIGURE_WAIT_NS);
-		if (demand_ns(process) > 0 && is_judged(snapshot, process))
+		if (!evidence->has_judged_processes) {
+			evidence->has_processes |= process->task.kind == ROW_PROCESS && !row_ended_earlier(process);
+			evidence->has_judged_processes = evidence_is_judged(snapshot, process);
+		}
+		evidence->seen_cpu_ns += process->figures[SLOT_CPU].interval.number;
+		if (evidence_demand_ns(process) > 0 && evidence_is_judged(snapshot, process))
 			add_process(&intake, process);
 	}
 	VECTOR_EACH (const struct row, row, &snapshot->processes)
 		if (row->task.kind == ROW_UNATTRIBUTED_IN_TARGET && row->figures[SLOT_CPU].interval.number > 0)
 			add_unattributed(&intake, row);
 	add_blocked_threads(&intake);
+	add_known_threads(&intake);
 	id_map_clear(&intake.by_pid);
 	snapshot_release(intake.previous);
 	if (!evidence->is_for_header)
-		run_samples_visit(&history->profiles, history_samples(history, snapshot), add_sample, evidence);
+		add_samples(evidence, history, snapshot);
 }
 
-void evidence_add_span(struct evidence *evidence, const struct history *history, struct snapshot *shown,
-                       uint64_t span_ns)
+/* The age after that of the oldest interval in the span. `newest` is the age after that of `shown`. */
+static size_t end_of_span(const struct history *history, const struct snapshot *shown, size_t newest, uint64_t span_ns)
 {
-	size_t newest = history_age(history, shown->end_ns) + 1;
 	size_t end = newest;
 
 	/* Intervals end a little early or late. */
 	while (history_leads_on(history, end) &&
 	       history_at(history, end)->begin_ns + span_ns + span_ns / 50 >= shown->end_ns)
 		end++;
-	size_t growth_end = end;
+	return end;
+}
 
+/* The span's end without the glances before a close look, and without the interval in which that look began. */
+static size_t end_of_close_look(const struct history *history, const struct snapshot *shown, size_t newest, size_t end)
+{
+	for (size_t age = newest; is_read_closely(shown) && age <= end && history_leads_on(history, age); age++)
+		if (!is_read_closely(history_at(history, age)))
+			return age > newest ? age - 1 : end;
+	return end;
+}
+
+void evidence_add_span(struct evidence *evidence, const struct history *history, struct snapshot *shown,
+                       uint64_t span_ns)
+{
+	size_t newest = history_age(history, shown->end_ns) + 1;
+	size_t growth_end = end_of_span(history, shown, newest, span_ns);
+	size_t end = end_of_close_look(history, shown, newest, growth_end);
+
+	evidence->is_cut_by_look = end < growth_end;
 	while (growth_end - newest + 1 < GROWTH_INTERVALS && history_leads_on(history, growth_end))
 		growth_end++;
 	while (growth_end-- > end)
@@ -406,93 +438,18 @@ void evidence_add_span(struct evidence *evidence, const struct history *history,
 void evidence_free(struct evidence *evidence)
 {
 	for (size_t i = 0; i < evidence->threads.count; i++) {
-		run_samples_free(&evidence->threads.items[i].burst);
+		run_samples_free(&evidence->threads.items[i].bursts.samples);
 		pipeline_sums_free(&evidence->threads.items[i].pipeline);
 	}
-	for (size_t i = 0; i < evidence->processes.count; i++)
+	for (size_t i = 0; i < evidence->processes.count; i++) {
 		free(evidence->processes.items[i].children.items);
+		free(evidence->processes.items[i].growth.marks.items);
+	}
 	free(evidence->threads.items);
 	free(evidence->processes.items);
 	key_map_free(&evidence->process_positions);
 	wait_sums_free(&evidence->waits);
 	snapshot_release(evidence->last);
+	profile_release(evidence->profile);
 	*evidence = (struct evidence){ 0 };
-}
-
-double evidence_ns(const struct evidence *evidence)
-{
-	return (double)(evidence->end_ns - evidence->begin_ns);
-}
-
-double evidence_lived_ns(const struct evidence *evidence, uint64_t since_ns, uint64_t until_ns)
-{
-	return (double)delta_u64(max_u64(since_ns, evidence->begin_ns), until_ns ? until_ns : evidence->end_ns);
-}
-
-double evidence_thread_ns(const struct evidence *evidence, const struct thread_evidence *thread)
-{
-	return fmax(thread->sums->wall_ns,
-	            thread->sums->tid ? evidence_lived_ns(evidence, thread->since_ns, thread->until_ns) : 0);
-}
-
-double evidence_kind_ns(const struct thread_evidence *thread, enum wait_kind kind)
-{
-	double ns = 0;
-
-	for (size_t i = 0; i < thread->sums->waits.count; i++)
-		ns += thread->sums->waits.items[i].wait->kind == kind ? thread->sums->waits.items[i].ns : 0;
-	return ns;
-}
-
-double evidence_mean(struct mean mean)
-{
-	return mean.ns > 0 ? mean.sum / mean.ns : NAN;
-}
-
-const struct thread_evidence *evidence_find_thread(const struct evidence *evidence, pid_t tid)
-{
-	const struct thread_sums *sums = id_map_find(&evidence->waits.by_tid, tid);
-
-	return sums ? find_by_serial(evidence, sums->key.row) : NULL;
-}
-
-static void look_for_go(void *is_found, uint64_t serial, const struct thread_waits *thread)
-{
-	for (size_t i = 0; thread && i < thread->count; i++) {
-		const struct wait_stack *stack = thread->shares[i].wait->stack;
-
-		if (stack && stack->depth && stack->frames[0].function &&
-		    text_after(stack->frames[0].function, "runtime.futex"))
-			*(bool *)is_found = true;
-	}
-}
-
-bool evidence_is_of_go(const struct evidence *evidence)
-{
-	bool is_found = false;
-
-	if (evidence->last->processes.count <= FEW_PROCESSES)
-		waits_each_change(NULL, evidence->last->waits, look_for_go, &is_found);
-	return is_found;
-}
-
-unsigned evidence_count_unread(const struct evidence *evidence)
-{
-	const struct snapshot *last = evidence->last;
-	unsigned unread = 0;
-
-	VECTOR_EACH (const struct row, process, &last->processes)
-		if (is_judged(last, process))
-			VECTOR_EACH (const struct row, row, &process->process->rows)
-				unread += row->task.kind == ROW_THREAD && row->task.life == ROW_LIVE &&
-				          row->task.since_ns <= last->begin_ns && demand_ns(row) == 0 &&
-				          !waits_find(last->waits, row->task.serial);
-	for (size_t i = 0; i < evidence->threads.count; i++) {
-		const struct thread_sums *thread = evidence->threads.items[i].sums;
-
-		for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count;
-		     sum++)
-			unread += thread->tid && sum->wait == wait_unread && sum->ns > evidence_ns(evidence) / 2;
-	}
-	return unread;
 }

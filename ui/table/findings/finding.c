@@ -46,5 +46,7 @@ void finding_free_verdict(struct verdict *verdict)
 {
 	free_findings(&verdict->findings);
 	free_findings(&verdict->others);
+	for (size_t i = 0; i < FINDING_KIND_COUNT; i++)
+		free(verdict->checks[i].suspect);
 	*verdict = (struct verdict){ 0 };
 }

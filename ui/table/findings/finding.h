@@ -23,6 +23,8 @@ enum {
 
 /* How much time findings are worked out from, unless the user says otherwise. */
 #define FINDING_SPAN_NS (5 * NS_PER_SECOND)
+/* Growth takes this long to show. */
+#define LEAST_GROWTH_SPAN_NS (1.9 * NS_PER_SECOND)
 /* A moment's trouble is worth neither the header nor the timeline. */
 #define LEAST_FINDING_SPAN_NS (2.5 * NS_PER_SECOND)
 /* However short the intervals are, a running verdict is made only this often. */
@@ -37,13 +39,16 @@ struct finding {
 	unsigned rank; /* From 1. */
 	double score;
 	bool is_weak; /* It is below its rule's threshold, and counts only as the cause of another. */
+	bool is_near; /* It is weak, but so near that threshold or so uncertain that it cannot be ruled out. */
+	bool is_doubtful; /* Its figure is too uncertain for a finding, however high it is. */
+	bool is_rough; /* It rests on too few glances for a percentage. */
 	bool is_marginal; /* It is not far above that threshold. */
 	struct finding *cause; /* The finding that it is a symptom of; or NULL. */
 
 	/* It is about a group of threads, or else about a process. */
 	struct wait_group group;
 	const struct process_evidence *process;
-	struct count percent; /* Of the threads' wall time, or of one CPU; VALUE_NONE for what takes no known time. */
+	struct count percent; /* Of the threads' wall time, or of one CPU; VALUE_NONE if that is not known. */
 	double rate; /* Of bytes, faults or processes, per second; NAN if there is none. */
 	bool is_sum; /* `percent` is the sum of the threads' shares, and not their mean. */
 	bool is_burst; /* A thread that mostly waits for events now and then runs for long. */
@@ -57,6 +62,8 @@ struct finding {
 
 	struct breakdown breakdown; /* Of CPU-bound threads; filled in by finding_text_tell(). */
 
+	bool has_hidden_rivals; /* Tasks that cannot be seen use the CPUs; filled in by finding_text_tell(). */
+
 	/* These are owned, and filled in by finding_text_tell(). */
 	char *summary, *next;
 	struct vector sentences; /* The evidence. */
@@ -65,6 +72,7 @@ struct finding {
 enum check_outcome {
 	CHECK_RULED_OUT,
 	CHECK_FOUND,
+	CHECK_INCONCLUSIVE,
 	CHECK_NOT_DONE,
 };
 
@@ -73,6 +81,7 @@ struct finding_check {
 	enum finding_kind kind;
 	enum check_outcome result;
 	const char *obstacle; /* Why it could not be checked in full, and the remedy; or NULL. */
+	char *suspect; /* Owned: what has come near to a finding, if it is inconclusive; or NULL. */
 };
 
 /* Zeroed means empty. */
@@ -81,7 +90,11 @@ struct verdict {
 	struct vector findings; /* Owned; the worst first, and each symptom after its cause. */
 	struct vector others; /* Owned: the weak findings, and those beyond MAX_FINDINGS. */
 	unsigned left_out; /* How many are beyond MAX_FINDINGS. */
+
+	/* These are filled in by finding_text_tell(). */
 	struct finding_check checks[FINDING_KIND_COUNT];
+	const char *absence; /* Why there was nothing to judge, and the remedy; or NULL. */
+	bool offers_keys; /* As in `struct finding_origin`. */
 };
 
 /* The finding's thread or process. The tid is 0 for a process, and both ids for threads that came and went. */

@@ -96,17 +96,26 @@ static const struct column_spec finding_specs[] = {
 const struct table finding_table = { finding_specs, COUNT_OF(finding_specs), AUDIENCE_PROGRAMS };
 
 static const char *const result_names[] = {
-	[CHECK_RULED_OUT] = "ruled-out", [CHECK_FOUND] = "found", [CHECK_NOT_DONE] = "not-checked"
+	[CHECK_RULED_OUT] = "ruled-out",
+	[CHECK_FOUND] = "found",
+	[CHECK_INCONCLUSIVE] = "inconclusive",
+	[CHECK_NOT_DONE] = "not-checked",
 };
 
-COLUMN_READER(read_checked_kind, cell_text(finding_kind_names[((const struct finding_check *)row)->kind]));
-COLUMN_READER(read_result, cell_text(result_names[((const struct finding_check *)row)->result]));
+static const struct finding_check *check_of(const void *row)
+{
+	return row;
+}
+
+COLUMN_READER(read_checked_kind, cell_text(finding_kind_names[check_of(row)->kind]));
+COLUMN_READER(read_result, cell_text(result_names[check_of(row)->result]));
+COLUMN_READER(read_message, cell_text(check_of(row)->suspect ? check_of(row)->suspect : check_of(row)->obstacle));
 
 static const struct column_spec check_specs[] = {
 	{ "type", .constant = "check" },
 	{ "kind", .read = read_checked_kind },
 	{ "result", .read = read_result },
-	{ "message", COLUMN_MEMBER(struct finding_check, obstacle) },
+	{ "message", .read = read_message },
 };
 
 const struct table check_table = { check_specs, COUNT_OF(check_specs), AUDIENCE_PROGRAMS };

@@ -138,14 +138,20 @@ static void apply_link(const struct finding_link *link, const struct vector *fin
 	}
 }
 
-/* Growth is a worry for later, so it follows whatever blocks the same program now. */
+static bool outranks_growth(const struct finding *other, const struct finding *growth)
+{
+	if (other->kind == FINDING_CPU_BOUND)
+		return is_same_process(growth, other) && !follows_from(other, growth);
+	return other->kind <= FINDING_THROTTLED && !other->is_weak && is_same_program(growth, other);
+}
+
+/* Growth is a worry for later, so it follows whatever slows the same program now. */
 static void lower_growth(const struct vector *findings)
 {
 	VECTOR_EACH (struct finding, growth, findings)
-		VECTOR_EACH (const struct finding, wait, findings)
-			if (growth->kind == FINDING_MEMORY_GROWTH && wait->kind <= FINDING_THROTTLED &&
-			    !wait->is_weak && is_same_program(growth, wait))
-				growth->score = fmin(growth->score, wait->score / 2);
+		VECTOR_EACH (const struct finding, other, findings)
+			if (growth->kind == FINDING_MEMORY_GROWTH && outranks_growth(other, growth))
+				growth->score = fmin(growth->score, other->score / 2);
 }
 
 static int by_score(const void *first, const void *second)
@@ -183,11 +189,8 @@ void finding_order_rank(struct verdict *verdict)
 		apply_link(&links[i], &candidates);
 	lower_growth(&candidates);
 	ARRAY_SORT(&candidates, by_score);
-	VECTOR_EACH (const struct finding, finding, &verdict->others) {
-		if (!finding->is_weak)
-			verdict->checks[finding->kind].result = CHECK_FOUND;
+	VECTOR_EACH (const struct finding, finding, &verdict->others)
 		verdict->left_out += !finding->is_weak;
-	}
 	list_symptoms(verdict, &candidates, NULL);
 	verdict->left_out -= (unsigned)verdict->findings.count;
 	vector_free(&candidates);

@@ -19,11 +19,15 @@ enum {
 
 /* A function stands for a thread if this share of the samples is in it or under it. */
 static const double main_share = 0.8;
-static const double least_growth_span_ns = 1.9 * NS_PER_SECOND;
+/* Threads that are blocked for this share of their time are a finding. */
+static const double blocked_threshold = 0.2;
+/* A share from glances is no percentage if its standard error can be more than this. */
+static const double roughest_share = 0.075;
 
 struct finding_rule {
 	enum finding_kind kind;
 	double least; /* The threshold of the rule's figure. */
+	double near; /* From here up to the threshold, the kind is neither found nor ruled out. */
 	double weight; /* The score is this times the figure's share of `full`, and at most this. */
 	double full;
 	/* A rule for threads has both of these, and one for processes only `measure`. */
@@ -128,16 +132,29 @@ static double share_of(struct finding *finding, const struct evidence *evidence)
 }
 
 /* The share that a blocked wait would have if there were CPUs enough, so that a busy machine does not hide it. */
-static double blocked_share_of(struct finding *finding, const struct evidence *evidence)
+static double share_with_cpus_enough(struct finding *finding, const struct evidence *evidence)
 {
 	const struct wait_group *group = &finding->group;
 
-	if (group->exact_ns < group->ns / 2 && group->readings < LEAST_READINGS)
-		return 0;
 	/* Among many short-lived threads, some are bound to have spent much of their lives in one wait. */
 	if (group->wall_ns < (double)group->members.count * evidence_ns(evidence) / 2)
 		return group->ns < evidence_ns(evidence) / 2 ? 0 : group->ns / group->wall_ns;
 	return share_of(finding, evidence) / fmax(1 - group->cpu_wait_ns / group->wall_ns, 0.25);
+}
+
+/* That share, with how far it can be trusted. Each glance stands for much time, so chance can make a large share. */
+static double blocked_share_of(struct finding *finding, const struct evidence *evidence)
+{
+	const struct wait_group *group = &finding->group;
+	double share = share_with_cpus_enough(finding, evidence);
+	bool is_sampled = group->exact_ns < group->ns / 2;
+	bool has_glances = (double)evidence->close_ns < evidence_ns(evidence);
+	double error = sqrt(group->variance) / group->wall_ns;
+
+	finding->is_rough = is_sampled && has_glances && error > roughest_share;
+	finding->is_doubtful = (is_sampled && group->readings < LEAST_READINGS) ||
+	                       (finding->is_rough && share - 1.25 * error < blocked_threshold);
+	return share;
 }
 
 static void find_places(struct finding *finding, const struct run_samples *samples, double least_share)
@@ -190,7 +207,7 @@ static double measure_disk(struct finding *finding, const struct evidence *evide
 	double share = blocked_share_of(finding, evidence);
 	double sum = fmin(finding->group.ns / evidence_ns(evidence), 1);
 
-	finding->is_sum = finding->group.members.count > 1 && share < 0.2;
+	finding->is_sum = finding->group.members.count > 1 && share < blocked_threshold;
 	if (finding->is_sum)
 		finding->percent = estimate(100 * sum);
 	return share > 0 ? fmax(share, sum / 4) : 0;
@@ -214,37 +231,24 @@ static double measure_cpu_bound(struct finding *finding, const struct evidence *
 	return running_ns / fmax(wall_ns - ready_ns, running_ns);
 }
 
-/*
- * The CPU time that the busiest interval has beyond the quietest, if more wake-ups do not explain it; otherwise 0. A
- * thread that waits for a CPU is also switched out without ever blocking.
- */
-static double unbroken_ns(struct thread_load busiest, struct thread_load quietest)
-{
-	const double least_run_ns = 5.0 * NS_PER_MS;
-	const double preemption_ns = NS_PER_MS;
-	double scale = quietest.wall_ns > 0 ? busiest.wall_ns / quietest.wall_ns : 0;
-	double extra_ns = busiest.cpu_ns - scale * quietest.cpu_ns;
-	double wakeups = busiest.switches - 1.5 * scale * quietest.switches -
-	                 fmin(busiest.wait_ns, busiest.cpu_ns) / preemption_ns;
-
-	return extra_ns >= busiest.cpu_ns / 2 && extra_ns >= least_run_ns * wakeups ? extra_ns : 0;
-}
-
 /* An event loop that runs for long serves nobody meanwhile, however little CPU time it uses on the whole. */
 static double measure_burst(struct finding *finding, const struct evidence *evidence)
 {
 	const struct thread_evidence *thread = finding->group.lead;
 	double blocked_ns = thread->sums->wall_ns - finding->group.ns - finding->group.cpu_wait_ns;
-	double ns = unbroken_ns(thread->busiest, thread->quietest);
+	const double starved_burst_ns = 50.0 * NS_PER_MS;
+	const struct bursts *bursts = &thread->bursts;
+	double ns = bursts_possible_ns(bursts);
 
-	ns = ns > 0 ? ns : unbroken_ns(thread->busiest, (struct thread_load){ 0 });
-	if (ns <= 0 || evidence->is_for_header ||
-	    evidence_kind_ns(thread, WAIT_POLL) < fmax(blocked_ns / 2, 0.2 * thread->sums->wall_ns))
+	if (ns <= 0 || evidence_kind_ns(thread, WAIT_POLL) < fmax(blocked_ns / 2, 0.2 * thread->sums->wall_ns))
 		return 0;
 	finding->is_burst = true;
-	find_places(finding, &thread->burst, main_share * ns / (thread->busiest.cpu_ns + thread->quietest.cpu_ns));
+	finding->is_doubtful = bursts_longest_ns(bursts) <= 0;
+	ns = finding->is_doubtful ? ns : bursts_longest_ns(bursts);
+	find_places(finding, &bursts->samples, main_share * ns / (bursts->busiest.cpu_ns + bursts->quietest.cpu_ns));
 	take_place(finding);
-	return ns;
+	/* On a busy machine the loop stalls for as long, but gets less CPU time meanwhile. */
+	return bursts->busiest.are_wakeups && bursts->busiest.wait_ns >= starved_burst_ns ? 2 * ns : ns;
 }
 
 /* The figures of processes */
@@ -256,23 +260,26 @@ static double lived_seconds(const struct finding *finding, const struct evidence
 	return evidence_lived_ns(evidence, task->since_ns, task->until_ns) / NS_PER_SECOND;
 }
 
-/* A leak grows all the time. A single step, or memory that is given back, is none. */
+/* A leak grows all the time. A single step, memory that is given back, or a start-up that levels off is none. */
 static double measure_growth(struct finding *finding, const struct evidence *evidence)
 {
 	const double longest_seconds = 30; /* Over a longer time, a slower leak adds up to a finding too. */
 	const struct memory_growth *growth = &finding->process->growth;
 	const struct task *task = &finding->process->task;
-	double seconds = (double)delta_u64(max_u64(task->since_ns, evidence->growth_begin_ns),
-	                                   task->until_ns ? task->until_ns : evidence->end_ns) /
-	                 NS_PER_SECOND;
+	uint64_t end_ns = task->until_ns ? task->until_ns : evidence->end_ns;
+	uint64_t span_ns = delta_u64(max_u64(task->since_ns, evidence->growth_begin_ns), end_ns);
+	double seconds = (double)span_ns / NS_PER_SECOND;
 	double bytes = growth->gained_bytes - growth->lost_bytes;
 	double pause_ns = (double)max_u64(growth->longest_pause_ns, delta_u64(growth->last_gain_ns, evidence->end_ns));
 
-	if (seconds * NS_PER_SECOND < least_growth_span_ns || growth->largest_step_bytes > 0.6 * bytes ||
+	if ((double)span_ns < LEAST_GROWTH_SPAN_NS || growth->largest_step_bytes > 0.6 * bytes ||
 	    growth->lost_bytes > bytes / 2 || pause_ns > 0.35 * seconds * NS_PER_SECOND)
 		return 0;
-	finding->rate = bytes / seconds;
-	return bytes / fmin(seconds, longest_seconds);
+	double late_rate = memory_growth_late_rate(growth, end_ns - span_ns / 6, end_ns);
+
+	finding->is_doubtful = late_rate < bytes / seconds / 3;
+	finding->rate = finding->is_doubtful ? late_rate : bytes / seconds;
+	return finding->rate * fmax(seconds / longest_seconds, 1);
 }
 
 static double measure_faults(struct finding *finding, const struct evidence *evidence)
@@ -314,19 +321,20 @@ static double measure_short_processes(struct finding *finding, const struct evid
 
 /* clang-format off */
 static const struct finding_rule rules[] = {
-	/* kind                    least  weight  full     which waits     the figure */
-	{ FINDING_DEADLOCK,        1,     2,      1,       place_deadlock, measure_deadlock },
-	{ FINDING_LOCK,            0.2,   1,      1,       place_lock,     measure_lock },
-	{ FINDING_DISK,            0.2,   1,      1,       place_disk,     measure_disk },
-	{ FINDING_FAULTS,          0.2,   1,      1,       place_fault,    blocked_share_of },
-	{ FINDING_THROTTLED,       0.1,   1,      1,       place_quota,    share_of },
-	{ FINDING_STEAL,           0.1,   1,      1,       place_steal,    share_of },
-	{ FINDING_CPU_CONTENTION,  0.2,   0.5,    1,       place_cpu,      share_of },
-	{ FINDING_CPU_BOUND,       0.8,   0.4,    1,       place_running,  measure_cpu_bound },
-	{ FINDING_CPU_BOUND,       25e6,  0.35,   25e6,    place_thread,   measure_burst },           /* ns */
-	{ FINDING_SHORT_PROCESSES, 10,    0.6,    30,      NULL,           measure_short_processes }, /* a second */
-	{ FINDING_MEMORY_GROWTH,   MIB,   0.5,    4 * MIB, NULL,           measure_growth },          /* a second */
-	{ FINDING_FAULTS,          10e3,  0.5,    100e3,   NULL,           measure_faults },          /* a second */
+	/* kind                    least  near       weight full     which waits     the figure */
+	{ FINDING_DEADLOCK,        1,     1,         2,     1,       place_deadlock, measure_deadlock },
+	{ FINDING_LOCK,            0.2,   0.12,      1,     1,       place_lock,     measure_lock },
+	{ FINDING_DISK,            0.2,   0.12,      1,     1,       place_disk,     measure_disk },
+	{ FINDING_FAULTS,          0.2,   0.12,      1,     1,       place_fault,    blocked_share_of },
+	{ FINDING_THROTTLED,       0.1,   0.06,      1,     1,       place_quota,    share_of },
+	{ FINDING_STEAL,           0.1,   0.06,      1,     1,       place_steal,    share_of },
+	{ FINDING_CPU_CONTENTION,  0.2,   0.12,      0.5,   1,       place_cpu,      share_of },
+	{ FINDING_CPU_BOUND,       0.8,   0.65,      0.4,   1,       place_running,  measure_cpu_bound },
+	{ FINDING_CPU_BOUND,       25e6,  15e6,      0.35,  25e6,    place_thread,   measure_burst }, /* ns */
+	/* These three are rates, per second. */
+	{ FINDING_SHORT_PROCESSES, 10,    6,         0.6,   30,      NULL,           measure_short_processes },
+	{ FINDING_MEMORY_GROWTH,   MIB,   0.6 * MIB, 0.5,   4 * MIB, NULL,           measure_growth },
+	{ FINDING_FAULTS,          10e3,  6e3,       0.5,   100e3,   NULL,           measure_faults },
 };
 /* clang-format on */
 
@@ -336,9 +344,13 @@ static void apply_rule(struct verdict *verdict, const struct finding_rule *rule,
 
 	finding.kind = rule->kind;
 	finding.key = mix_u64(finding.key, (uint64_t)(rule - rules));
-	finding.is_weak = !(figure >= rule->least);
+	finding.is_weak = !(figure >= rule->least) || finding.is_doubtful;
+	/* One thread may be over the threshold although the mean of its group is far below. */
+	finding.is_near = finding.is_weak && figure > 0 &&
+	                  (figure >= rule->near || (rule->full == 1 && finding.group.worst_share >= rule->least));
+	finding.percent = finding.is_rough ? (struct count){ .state = VALUE_NONE } : finding.percent;
 	finding.is_marginal = figure < fmin(1.5 * rule->least, (rule->least + rule->full) / 2);
-	finding.score = figure > 0 ? rule->weight * fmin(figure / rule->full, 1) : 0;
+	finding.score = figure > 0 && !finding.is_doubtful ? rule->weight * fmin(figure / rule->full, 1) : 0;
 	vector_push(&verdict->others, alloc_copy(&finding, sizeof finding));
 }
 
@@ -375,7 +387,10 @@ static struct finding finding_of_group(struct wait_group group)
 static void run_rule(struct verdict *verdict, const struct finding_rule *rule)
 {
 	const struct evidence *evidence = verdict->evidence;
-	struct wait_groups groups = rule->place ? wait_groups_make(evidence, rule->place) : (struct wait_groups){ 0 };
+	/* These shares are the kernel's own. Of estimated ones, the highest may be high by chance. */
+	double decisive_share = rule->measure == share_of ? rule->least : INFINITY;
+	struct wait_groups groups =
+		rule->place ? wait_groups_make(evidence, rule->place, decisive_share) : (struct wait_groups){ 0 };
 
 	for (size_t i = 0; i < groups.all.count; i++)
 		apply_rule(verdict, rule, finding_of_group(groups.all.items[i]));
@@ -387,67 +402,10 @@ static void run_rule(struct verdict *verdict, const struct finding_rule *rule)
 		                             .rate = NAN });
 }
 
-static const char *obstacle_to_waits(const struct evidence *evidence)
-{
-	if (!evidence->has_waits)
-		return "the recording has no waits; record again with pfmtop why --record";
-	if (evidence->waits.refusal)
-		return evidence->waits.refusal;
-	if (!evidence->has_close_waits)
-		return "waits were only glanced at; pfmtop why, or y on the live screen, reads them closely";
-	return !evidence->is_for_header && evidence_count_unread(evidence)
-	               ? "some threads have had too few readings; measure for longer"
-	               : NULL;
-}
-
-/* Why the evidence cannot rule this kind out, and the remedy; or NULL. */
-static const char *obstacle_to(enum finding_kind kind, const struct evidence *evidence)
-{
-	switch (kind) {
-	case FINDING_DEADLOCK:
-	case FINDING_LOCK:
-		return evidence->has_close_waits && evidence_is_of_go(evidence)
-		               ? "a goroutine that waits for a mutex or a channel has no thread to read; see Go's own "
-		                 "mutex and block profiles"
-		               : obstacle_to_waits(evidence);
-	case FINDING_DISK:
-		return obstacle_to_waits(evidence);
-	case FINDING_THROTTLED:
-		return evidence->has_quotas  ? NULL
-		       : evidence->has_waits ? "no cgroup's cpu.stat could be read; mount /sys/fs/cgroup"
-		                             : obstacle_to_waits(evidence);
-	case FINDING_STEAL:
-		return evidence->steal_share.ns > 0 ? NULL
-		       : evidence->has_waits        ? "/proc/stat has not counted a tick; measure for longer"
-		                                    : obstacle_to_waits(evidence);
-	case FINDING_CPU_CONTENTION:
-		return evidence->figures & FIGURE_BIT(FIGURE_WAIT_NS) ? NULL
-		                                                      : "no thread's WAIT% is known; see pfmtop doctor";
-	case FINDING_MEMORY_GROWTH:
-		return !(evidence->figures & (FIGURE_BIT(FIGURE_RSS) | FIGURE_BIT(FIGURE_ANON)))
-		               ? "rss was not measured; pfmtop why -b does"
-		       : (double)(evidence->end_ns - evidence->growth_begin_ns) < least_growth_span_ns
-		               ? "growth takes 2 s to show; measure for longer"
-		               : NULL;
-	case FINDING_FAULTS:
-		return evidence->figures & FIGURE_BIT(FIGURE_FAULTS)
-		               ? NULL
-		               : "page-faults was not measured; pfmtop why -b does";
-	default:
-		return NULL;
-	}
-}
-
 void finding_rules_judge(struct verdict *verdict, const struct evidence *evidence)
 {
 	verdict->evidence = evidence;
 	for (size_t i = 0; evidence_ns(evidence) > 0 && i < COUNT_OF(rules); i++)
 		run_rule(verdict, &rules[i]);
-	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-		const char *obstacle = obstacle_to(kind, evidence);
-
-		verdict->checks[kind] =
-			(struct finding_check){ kind, obstacle ? CHECK_NOT_DONE : CHECK_RULED_OUT, obstacle };
-	}
 	finding_order_rank(verdict);
 }

@@ -23,11 +23,13 @@ struct finding_origin {
 	const char *unsampled; /* Why there is no profile, and the remedy; or NULL. */
 	bool is_on_screen; /* The verdict is on the moment that is shown, and not on a range that is printed. */
 	const struct task_settings *settings; /* For the top-down shares among its metrics; or NULL. */
+	bool offers_keys; /* It is read on the screen, so remedies are keys and not commands. */
+	bool can_look; /* With `offers_keys`: the screen shows the present of a live run. */
 	bool is_whole_machine; /* The target is every task that can be seen. */
 	enum hidden_tasks hidden_tasks;
 };
 
-/* Gives each finding its summary, its evidence and its next command. */
+/* Gives each finding its summary, its evidence and its next command, and the verdict its checks. */
 void finding_text_tell(struct verdict *verdict, const struct finding_origin *origin);
 /* The summary alone, for the caller to free. */
 char *finding_text_summary(const struct finding *finding, const struct evidence *evidence);

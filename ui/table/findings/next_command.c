@@ -120,6 +120,10 @@ char *next_command_for(const struct finding *finding, const struct evidence *evi
 	} else if (finding->kind == FINDING_SHORT_PROCESSES && isnan(finding->rate) && !origin->command) {
 		/* Only the BPF engine, which counts the whole machine, sees every short process. */
 		text_append(command, sizeof command, "%s", commands[finding->kind].live);
+	} else if (finding->has_hidden_rivals) {
+		text_append(command, sizeof command, "%s",
+		            origin->hidden_tasks == HIDDEN_BY_NAMESPACE ? " --by cgroup  # on the host"
+		                                                        : " --by user  # as root");
 	} else if (finding->kind == FINDING_CPU_CONTENTION && !finding->culprit.role) {
 		text_append(command, sizeof command, " --by name"); /* To see who else uses the CPUs. */
 	} else if (*function && !function[strspn(function, WORD_CHARACTERS ".")]) {

@@ -25,8 +25,9 @@ static const char *const topics[FINDING_KIND_COUNT] = {
  * Waits for a peer, for a child and for a signal to go on are no finding, but may be all that a stalled program does.
  * Among many processes some always wait so, which is not worth a remark.
  */
-static void remark_on_longest_wait(const struct evidence *evidence, char text[FINDING_TEXT_SIZE])
+static void remark_on_longest_wait(const struct verdict *verdict, char text[FINDING_TEXT_SIZE])
 {
+	const struct evidence *evidence = verdict->evidence;
 	const struct thread_evidence *waiter = NULL;
 	const struct wait_sum *longest = NULL;
 
@@ -47,8 +48,9 @@ static void remark_on_longest_wait(const struct evidence *evidence, char text[FI
 		return;
 	text_append(text, FINDING_TEXT_SIZE, " %s (%d) ", waiter->sums->name, waiter->sums->tid);
 	wait_text_activity(text, longest->wait, longest->object);
-	text_append(text, FINDING_TEXT_SIZE, ", %s%.0f%% of the time; pfmtop waits shows more.",
-	            longest->is_estimate ? "~" : "", 100 * longest->ns / evidence_thread_ns(evidence, waiter));
+	text_append(text, FINDING_TEXT_SIZE, ", %s%.0f%% of the time; %s shows more.", longest->is_estimate ? "~" : "",
+	            100 * longest->ns / evidence_thread_ns(evidence, waiter),
+	            verdict->offers_keys ? "w" : "pfmtop waits");
 }
 
 /* Adds a paragraph with the kinds whose check went as this one did, if it is the first of them. */
@@ -68,24 +70,46 @@ static void list_like(const struct verdict *verdict, const struct finding_check 
 	                                        : alloc_format("Ruled out: %s.", text));
 }
 
+static void list_checks(const struct verdict *verdict, enum check_outcome result, struct vector *paragraphs)
+{
+	for (size_t i = 0; i < FINDING_KIND_COUNT; i++)
+		if (verdict->checks[i].result == result)
+			list_like(verdict, &verdict->checks[i], paragraphs);
+}
+
+static void list_suspects(const struct verdict *verdict, struct vector *paragraphs)
+{
+	char text[2 * FINDING_TEXT_SIZE] = "";
+
+	for (size_t i = 0; i < FINDING_KIND_COUNT; i++)
+		if (verdict->checks[i].suspect)
+			text_append(text, sizeof text, "%s%s (%s)", *text ? ", " : "", topics[i],
+			            verdict->checks[i].suspect);
+	if (*text)
+		vector_push(paragraphs, alloc_format("Not ruled out: %s.", text));
+}
+
 void verdict_closing_tell(const struct verdict *verdict, struct vector *paragraphs)
 {
 	const struct evidence *evidence = verdict->evidence;
 	char text[FINDING_TEXT_SIZE] = "";
 
+	if (verdict->absence) {
+		vector_push(paragraphs, alloc_format("No verdict: %s.", verdict->absence));
+		return;
+	}
 	if (verdict->findings.count == 0) {
 		char percent[NUMBER_SIZE];
 
 		number_format(percent, 100 * evidence->cpu_ns / fmax(evidence_ns(evidence), 1), UNIT_PERCENT);
 		text_append(text, sizeof text, "No finding. The target uses %s%% of a CPU.", percent);
-		remark_on_longest_wait(evidence, text);
+		remark_on_longest_wait(verdict, text);
 		vector_push(paragraphs, alloc_string(text));
 	}
 	if (verdict->left_out)
 		vector_push(paragraphs, alloc_format("%u lesser finding%s left out; a narrower target shows more.",
 		                                     verdict->left_out, verdict->left_out > 1 ? "s are" : " is"));
-	for (enum check_outcome result = CHECK_RULED_OUT; result <= CHECK_NOT_DONE; result++)
-		for (size_t i = 0; result != CHECK_FOUND && i < FINDING_KIND_COUNT; i++)
-			if (verdict->checks[i].result == result)
-				list_like(verdict, &verdict->checks[i], paragraphs);
+	list_suspects(verdict, paragraphs);
+	list_checks(verdict, CHECK_RULED_OUT, paragraphs);
+	list_checks(verdict, CHECK_NOT_DONE, paragraphs);
 }

@@ -195,6 +195,11 @@ static struct item_run thread_run(struct group_item *begin, const struct group_i
 	return run;
 }
 
+static double share_of_run(const struct evidence *evidence, struct item_run run)
+{
+	return run.ns / fmax(evidence_thread_ns(evidence, run.items->thread), evidence_ns(evidence));
+}
+
 static void add_member(struct wait_group *group, const struct evidence *evidence, struct item_run run)
 {
 	const struct thread_evidence *thread = run.items->thread;
@@ -202,6 +207,7 @@ static void add_member(struct wait_group *group, const struct evidence *evidence
 
 	vector_push(&group->members, (void *)thread);
 	group->ns += run.ns;
+	group->variance += thread->variance;
 	group->wall_ns += evidence_thread_ns(evidence, thread);
 	group->cpu_wait_ns += evidence_kind_ns(thread, WAIT_CPU) + evidence_kind_ns(thread, WAIT_THROTTLED);
 	for (size_t i = 0; i < run.count; i++) {
@@ -214,7 +220,7 @@ static void add_member(struct wait_group *group, const struct evidence *evidence
 
 /* Keeps only the members' items, and returns how many those are. */
 static size_t choose_members(struct wait_group *group, const struct evidence *evidence, struct group_item *items,
-                             size_t count)
+                             size_t count, double decisive_share)
 {
 	double worst_ns = 0;
 	size_t kept = 0;
@@ -222,10 +228,12 @@ static size_t choose_members(struct wait_group *group, const struct evidence *ev
 	for (struct item_run run = { .items = items }; run.items + run.count < items + count;) {
 		run = thread_run(run.items + run.count, items + count);
 		worst_ns = fmax(worst_ns, fmin(run.ns, evidence_ns(evidence)));
+		group->worst_share = fmax(group->worst_share, share_of_run(evidence, run));
 	}
 	for (struct item_run run = { .items = items }; run.items + run.count < items + count;) {
 		run = thread_run(run.items + run.count, items + count);
-		if (run.ns < least_of_worst * worst_ns)
+		if (group->worst_share >= decisive_share ? share_of_run(evidence, run) < decisive_share
+		                                         : run.ns < least_of_worst * worst_ns)
 			continue;
 		add_member(group, evidence, run);
 		memmove(items + kept, run.items, run.count * sizeof *items);
@@ -234,10 +242,11 @@ static size_t choose_members(struct wait_group *group, const struct evidence *ev
 	return kept;
 }
 
-static struct wait_group make_group(const struct evidence *evidence, struct group_item *items, size_t count)
+static struct wait_group make_group(const struct evidence *evidence, struct group_item *items, size_t count,
+                                    double decisive_share)
 {
 	struct wait_group group = { .key = items->place.key };
-	size_t kept = choose_members(&group, evidence, items, count);
+	size_t kept = choose_members(&group, evidence, items, count, decisive_share);
 	struct item_run direct = prefer((struct item_run){ items, kept, .ns = group.ns }, unqueued_key);
 	const struct wait_sum *told = prefer(prefer(prefer(direct, stack_key), object_key), wait_key).items->told;
 	struct item_run of_lead = prefer(direct, thread_key);
@@ -251,7 +260,7 @@ static struct wait_group make_group(const struct evidence *evidence, struct grou
 	return group;
 }
 
-struct wait_groups wait_groups_make(const struct evidence *evidence, wait_groups_placer *place)
+struct wait_groups wait_groups_make(const struct evidence *evidence, wait_groups_placer *place, double decisive_share)
 {
 	ARRAY(struct group_item) all = { 0 };
 	struct wait_groups groups = { 0 };
@@ -274,7 +283,7 @@ struct wait_groups wait_groups_make(const struct evidence *evidence, wait_groups
 	for (size_t begin = 0, end = 0; begin < all.count; begin = end) {
 		while (end < all.count && all.items[end].place.key == all.items[begin].place.key)
 			end++;
-		ARRAY_PUSH(&groups.all, make_group(evidence, all.items + begin, end - begin));
+		ARRAY_PUSH(&groups.all, make_group(evidence, all.items + begin, end - begin, decisive_share));
 	}
 	free(all.items);
 	return groups;

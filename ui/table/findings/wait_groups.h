@@ -22,6 +22,8 @@ struct wait_group {
 	double ns, wall_ns, cpu_wait_ns; /* Of all the members. */
 	double exact_ns; /* The part of `ns` that is no estimate. */
 	uint64_t readings;
+	double variance; /* Of `ns`, at most. */
+	double worst_share; /* The largest share of its own time that one member has spent. */
 	const struct wait *wait; /* The heaviest. */
 	const char *object;
 
@@ -35,8 +37,11 @@ struct wait_groups {
 	ARRAY(struct wait_group) all;
 };
 
-/* The caller frees the items, and the members of each. */
-struct wait_groups wait_groups_make(const struct evidence *evidence, wait_groups_placer *place);
+/*
+ * The caller frees the items, and the members of each. If some threads of a group have spent `decisive_share` of their
+ * time, only they are its members, so that the others do not water their share down.
+ */
+struct wait_groups wait_groups_make(const struct evidence *evidence, wait_groups_placer *place, double decisive_share);
 bool wait_groups_has(const struct wait_group *group, pid_t tid);
 /* A key for a name without the numbers in it, by which like threads and processes are known. It is never 0. */
 uint64_t wait_groups_name_key(const char *name);

@@ -8,13 +8,15 @@
 
 unsigned wait_columns_variant(const struct wait_list *list)
 {
+	unsigned by_thread = list->is_folded ? 0 : WAITS_BY_THREAD;
+
 	for (size_t i = 0; i < list->rows.count; i++) {
 		const struct wait_row *row = &list->rows.items[i];
 
 		if (row->has_many_processes || row->thread->pid != list->rows.items->thread->pid)
-			return WAITS_OF_PROCESSES;
+			return WAITS_OF_PROCESSES | by_thread;
 	}
-	return WAITS_OF_ONE_PROCESS;
+	return WAITS_OF_ONE_PROCESS | by_thread;
 }
 
 static struct cell id_cell(pid_t id)
@@ -186,6 +188,7 @@ static const struct column_spec specs[] = {
 	{ "tid", .read = read_tid },
 	{ "name", .read = read_name },
 	{ NULL, "PROCESS", read_process, TEXT_COLUMN(10, 0), .variants = WAITS_OF_PROCESSES, .drop_order = 2 },
+	{ NULL, "TID", read_tid, .width = 7, .variants = WAITS_BY_THREAD },
 	{ NULL, "THREADS", read_threads, TEXT_COLUMN(10, 0) },
 	{ NULL, "WALL%", read_percent, .unit = UNIT_SHARE, .width = 5 },
 	{ .read = read_percent, .audiences = AUDIENCE_SCREEN, .width = 8, .drop_order = 3, .drawing = DRAW_BAR },

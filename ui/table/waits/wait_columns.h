@@ -7,6 +7,7 @@
 enum {
 	WAITS_OF_ONE_PROCESS = 1 << 0,
 	WAITS_OF_PROCESSES = 1 << 1,
+	WAITS_BY_THREAD = 1 << 2, /* Together with one of the others: like threads are not folded. */
 };
 
 extern const struct table wait_table;

@@ -12,17 +12,31 @@ static const double busy_share = 0.01;
 static const double tiny_share = 0.005;
 /* A culprit is named only if it, or threads like it, account for this share of a row's time. */
 static const double least_blame = 0.3;
+/* Fewer glances than this may well miss a wait that a thread is often in. */
+static const uint64_t enough_glances = 50;
 
 /* One thread's time in one wait. */
 struct wait_item {
 	uint64_t row_key;
 	uint64_t culprit_key; /* The same for like culprits; 0 for none. */
 	const struct thread_sums *thread;
+	bool is_glanced; /* The thread is in a `struct glanced_pool`. */
 	struct wait_sum sum; /* It borrows from the thread's sums. */
+};
+
+/*
+ * Like threads that have had only a few glances each. Chance decides which of them were seen in a wait, so each of
+ * their rows is a share of the time of them all.
+ */
+struct glanced_pool {
+	unsigned threads;
+	double wall_ns;
 };
 
 struct wait_items {
 	ARRAY(struct wait_item) all;
+	ARRAY(struct glanced_pool) pools;
+	struct key_map pool_positions; /* By the key of like threads, counted from 1. */
 };
 
 enum activity {
@@ -76,11 +90,42 @@ static enum activity activity_of(const struct wait_sums *sums, const struct thre
 	                                               : THREAD_IDLE;
 }
 
+static uint64_t like_threads_key(const struct thread_sums *thread)
+{
+	return mix_u64(hash_plain_name(thread->name), hash_plain_name(thread->process_name));
+}
+
+static bool is_glanced(const struct thread_sums *thread)
+{
+	uint64_t readings = 0;
+	bool is_estimate = false;
+
+	for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count; sum++) {
+		if (sum->wait->stack)
+			return false;
+		if (sum->wait->kind > WAIT_THROTTLED && sum->wait != wait_unread) {
+			readings += sum->readings;
+			is_estimate |= sum->is_estimate;
+		}
+	}
+	return is_estimate && readings < enough_glances;
+}
+
+static struct glanced_pool *pool_of(struct wait_items *items, const struct thread_sums *thread)
+{
+	uint32_t position = key_map_find(&items->pool_positions, like_threads_key(thread));
+
+	if (!position || !items->pools.items) {
+		ARRAY_PUSH(&items->pools, (struct glanced_pool){ 0 });
+		position = key_map_add(&items->pool_positions, like_threads_key(thread), items->pools.count);
+	}
+	return &items->pools.items[position - 1];
+}
+
 static uint64_t row_key_of(const struct thread_sums *thread, const struct wait_sum *sum, const struct wait_query *query)
 {
 	const struct wait *wait = sum->wait;
-	uint64_t key = query->folds ? mix_u64(hash_plain_name(thread->name), hash_plain_name(thread->process_name))
-	                            : thread->key.row;
+	uint64_t key = query->folds ? like_threads_key(thread) : thread->key.row;
 
 	key = mix_u64(key, wait == wait_unread ? WAIT_KIND_COUNT : wait->kind);
 	key = mix_u64(key, sum->object ? text_hash(sum->object) : 0);
@@ -98,12 +143,13 @@ static void add_item(struct wait_items *items, const struct thread_sums *thread,
 	ARRAY_PUSH(&items->all,
 	           (struct wait_item){ row_key_of(thread, &sum, query),
 	                               culprit->role ? mix_u64(hash_plain_name(culprit->name), culprit->role) | 1 : 0,
-	                               thread, sum });
+	                               thread, .sum = sum });
 }
 
 static void add_items(struct wait_items *items, const struct thread_sums *thread, const struct wait_query *query)
 {
 	const struct run_samples *samples = &thread->samples;
+	size_t first = items->all.count;
 
 	for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count; sum++) {
 		bool is_split = sum->wait == wait_running && run_samples_suffice(samples);
@@ -119,6 +165,14 @@ static void add_items(struct wait_items *items, const struct thread_sums *thread
 		if (!is_split)
 			add_item(items, thread, *sum, query);
 	}
+	if (!query->folds || !is_glanced(thread))
+		return;
+	struct glanced_pool *pool = pool_of(items, thread);
+
+	pool->threads++;
+	pool->wall_ns += thread->wall_ns;
+	while (first < items->all.count)
+		items->all.items[first++].is_glanced = true;
 }
 
 static int by_row_and_thread(const void *first, const void *second)
@@ -207,6 +261,22 @@ static struct wait_row make_row(struct wait_item *items, size_t count)
 	return row;
 }
 
+/* The threads of a row's pool that have no item in it. Its items must be in the order of their threads. */
+static struct glanced_pool unseen_in_row(struct wait_items *items, size_t begin, size_t end)
+{
+	struct glanced_pool seen = { 0 };
+
+	for (const struct wait_item *item = items->all.items + begin; item < items->all.items + end; item++) {
+		if (item->is_glanced && (item == items->all.items + begin || item->thread != item[-1].thread)) {
+			seen.threads++;
+			seen.wall_ns += item->thread->wall_ns;
+		}
+	}
+	const struct glanced_pool *pool = seen.threads ? pool_of(items, items->all.items[begin].thread) : &seen;
+
+	return (struct glanced_pool){ pool->threads - seen.threads, pool->wall_ns - seen.wall_ns };
+}
+
 static bool has_text(const char *text, const char *filter)
 {
 	return text && strcasestr(text, filter);
@@ -224,9 +294,10 @@ static bool passes_filter(const struct wait_row *row, const char *filter)
 	return passes;
 }
 
-static bool comes_last(const struct wait_row *row)
+/* A shell or a supervisor waits for its child all the time, and it is the child's waits that matter. */
+static int tier_of(const struct wait_row *row)
 {
-	return row->wait->is_idle || row->wait == wait_unread;
+	return row->wait->is_idle || row->wait == wait_unread ? 2 : row->wait->kind == WAIT_CHILD;
 }
 
 static int by_importance(const void *first, const void *second)
@@ -234,10 +305,10 @@ static int by_importance(const void *first, const void *second)
 	const struct wait_row *a = first;
 	const struct wait_row *b = second;
 
-	return comes_last(a) != comes_last(b) ? ORDER(comes_last(a), comes_last(b))
-	       : a->ns != b->ns               ? ORDER(b->ns, a->ns)
-	       : a->thread != b->thread       ? ORDER(a->thread->key.row, b->thread->key.row)
-	                                      : ORDER(a->key, b->key);
+	return tier_of(a) != tier_of(b) ? ORDER(tier_of(a), tier_of(b))
+	       : a->ns != b->ns         ? ORDER(b->ns, a->ns)
+	       : a->thread != b->thread ? ORDER(a->thread->key.row, b->thread->key.row)
+	                                : ORDER(a->key, b->key);
 }
 
 static void collect_items(struct wait_list *list, const struct wait_query *query, struct wait_items *items)
@@ -261,18 +332,23 @@ void wait_list_build(struct wait_list *list, const struct wait_sums *sums, const
 {
 	struct wait_items items = { 0 };
 
-	*list = (struct wait_list){ sums, .threads = (unsigned)sums->threads.count };
+	*list = (struct wait_list){ sums, .is_folded = query->folds, .threads = (unsigned)sums->threads.count };
 	collect_items(list, query, &items);
 	ARRAY_SORT(&items.all, by_row_and_thread);
 	for (size_t begin = 0, end = 0; begin < items.all.count; begin = end) {
 		while (end < items.all.count && items.all.items[end].row_key == items.all.items[begin].row_key)
 			end++;
+		struct glanced_pool unseen = unseen_in_row(&items, begin, end);
 		struct wait_row row = make_row(items.all.items + begin, end - begin);
 
+		row.threads += unseen.threads;
+		row.wall_ns += unseen.wall_ns;
 		if ((!query->hides_idle || row.ns >= tiny_share * row.wall_ns) && passes_filter(&row, query->filter))
 			ARRAY_PUSH(&list->rows, row);
 	}
 	free(items.all.items);
+	free(items.pools.items);
+	key_map_free(&items.pool_positions);
 	ARRAY_SORT(&list->rows, by_importance);
 }
 

@@ -30,10 +30,11 @@ struct wait_row {
 	unsigned culprit_threads; /* How many like threads take turns as the culprit. */
 };
 
-/* Zeroed means empty. Waits for work come last, and otherwise the longest come first. */
+/* Zeroed means empty. Waits for a child, and then those for work, come last. Otherwise the longest come first. */
 struct wait_list {
 	const struct wait_sums *sums;
 	ARRAY(struct wait_row) rows;
+	bool is_folded;
 	unsigned threads, idle_threads, unread_threads; /* The last two are those that were left out. */
 };
 

@@ -67,8 +67,8 @@ def run_commands(case, run, commands, **variables):
     done = subprocess.run([*run, "\necho '--- next'\n".join(commands)], capture_output=True,
                           env={**os.environ, **variables})
     case.assertEqual(0, done.returncode, done.stdout + done.stderr)
-    # The guest's stderr is a terminal, on which pfmtop names the files that it has written.
-    return re.sub(r"(?m)^pfmtop: wrote .*\n", "", done.stdout.decode()).split("--- next\n")
+    # The guest's stderr is a terminal, on which pfmtop says how long it measures and what it has written.
+    return re.sub(r"(?m)^pfmtop: (measuring until|wrote) .*\n", "", done.stdout.decode()).split("--- next\n")
 
 
 def run_checks(case, boot, checks):

@@ -145,8 +145,9 @@ class GuestTopdown(X86Case):
 
     def root_gets_a_hybrid_s_whole_machine(self):
         """Root's default engine cannot count these events. The namespace spares the emulator the kernel's threads."""
-        spinners = "".join(f"taskset -c {cpu} ./workload 'name on{cpu}' 'spin 99999' >/dev/null & " for cpu in (0, 1))
-        output, = yield ["unshare -pf --mount-proc sh -c " + shlex.quote(f"{spinners} {TOPDOWN} -n 2 -d 100ms")]
+        spinners = "".join(f"taskset -c {cpu} ./workload 'name on{cpu}' 'spin 999999' >/dev/null & "
+                           f"until grep -q on{cpu} /proc/$!/comm; do sleep 0.1; done; " for cpu in (0, 1))
+        output, = yield ["unshare -pf --mount-proc sh -c " + shlex.quote(f"{spinners} {TOPDOWN} -n 2 -d 200ms")]
         for cpu, shares in enumerate((GOLDEN_COVE, GRACEMONT)):
             self.assertShares(shares, Records.parse(output).one("process_total", name=f"on{cpu}")["metrics"], delta=2)
 

@@ -318,7 +318,7 @@ class Forms(Asks):
     def test_format_1_says_what_it_lacks(self):
         records = self.run_json("replay", SOURCE / "tests/recordings/format-1.db", "--view", "why")
         self.assertEqual(["not-checked", "ruled-out", "inconclusive"],
-                         [checks(records)[kind] for kind in ("lock", "cpu-bound", "cpu-contention")])
+                         [checks(records)[kind] for kind in ("lock", "short-processes", "cpu-contention")])
         self.assertEqual("called waits 13% for a CPU", records.one("check", kind="cpu-contention")["message"])
         self.assertIn("record again", records.one("check", kind="lock")["message"])
 

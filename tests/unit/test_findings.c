@@ -252,6 +252,9 @@ static void the_preemptions_of_a_burst_are_no_wakeups(void **state)
 	assert_full_verdict("cpu-bound");
 	SECONDS(5, { 10, 10, "node", 0.02, 0.11, .sleeps = 1 });
 	assert_full_verdict("cpu-bound");
+	SECONDS(5, { 10, 10, "node", 0.15, .blocked = wait_unread, .sleeps = 1 });
+	assert_full_verdict("");
+	assert_int_equal(scene.verdict.checks[FINDING_CPU_BOUND].result, CHECK_INCONCLUSIVE);
 	/* With such a wait for a CPU, the switches alone would have made this a burst. */
 	SECONDS(5, { 10, 10, "server", 0.1, 0.1, .switches = 100, .sleeps = 100 });
 	assert_full_verdict("");
@@ -292,6 +295,11 @@ static void a_hot_loop_is_named_by_the_innermost_function_with_most_of_it(void *
 	gather(false);
 	add_samples("parse,main", 60);
 	add_samples("emit,main", 40);
+	judge();
+	assert_string_equal(ranked(1)->frame->function, "parse");
+	gather(false);
+	add_samples("parse,Interpreter", 60);
+	add_samples("Interpreter", 40);
 	judge();
 	assert_string_equal(ranked(1)->frame->function, "parse");
 	gather(false);

@@ -93,6 +93,8 @@ double evidence_lived_ns(const struct evidence *evidence, uint64_t since_ns, uin
 double evidence_thread_ns(const struct evidence *evidence, const struct thread_evidence *thread);
 /* The thread's time in all waits of one kind. */
 double evidence_kind_ns(const struct thread_evidence *thread, enum wait_kind kind);
+/* Its blocked time whose kind is not known, because that was not read or is hidden. */
+double evidence_unknown_ns(const struct thread_evidence *thread);
 /* NAN if it was never known. */
 double evidence_mean(struct mean mean);
 /* These two return NULL if the thread has been idle, or is outside the target. */

@@ -57,6 +57,21 @@ double evidence_kind_ns(const struct thread_evidence *thread, enum wait_kind kin
 	return ns;
 }
 
+double evidence_unknown_ns(const struct thread_evidence *thread)
+{
+	double ns = 0;
+
+	for (size_t i = 0; i < thread->sums->waits.count; i++) {
+		const struct wait_sum *sum = &thread->sums->waits.items[i];
+
+		ns += sum->wait == wait_unread ||
+		                      (sum->wait->is_hidden && sum->wait->kind == WAIT_OTHER && !sum->object)
+		              ? sum->ns
+		              : 0;
+	}
+	return ns;
+}
+
 double evidence_mean(struct mean mean)
 {
 	return mean.ns > 0 ? mean.sum / mean.ns : NAN;

@@ -239,11 +239,13 @@ static double measure_burst(struct finding *finding, const struct evidence *evid
 	const double starved_burst_ns = 50.0 * NS_PER_MS;
 	const struct bursts *bursts = &thread->bursts;
 	double ns = bursts_possible_ns(bursts);
+	double poll_ns = evidence_kind_ns(thread, WAIT_POLL);
+	double least_poll_ns = fmax(blocked_ns / 2, 0.2 * thread->sums->wall_ns);
 
-	if (ns <= 0 || evidence_kind_ns(thread, WAIT_POLL) < fmax(blocked_ns / 2, 0.2 * thread->sums->wall_ns))
+	if (ns <= 0 || poll_ns + evidence_unknown_ns(thread) < least_poll_ns)
 		return 0;
 	finding->is_burst = true;
-	finding->is_doubtful = bursts_longest_ns(bursts) <= 0;
+	finding->is_doubtful = bursts_longest_ns(bursts) <= 0 || poll_ns < least_poll_ns;
 	ns = finding->is_doubtful ? ns : bursts_longest_ns(bursts);
 	find_places(finding, &bursts->samples, main_share * ns / (bursts->busiest.cpu_ns + bursts->quietest.cpu_ns));
 	take_place(finding);

@@ -90,7 +90,7 @@ static void visit_delta(const struct profile *profile, const struct profile_delt
 			continue;
 		struct wait *wait = position && waits.items ? waits.items[position - 1] : convert(profile, stack);
 
-		if (!position) {
+		if (!position || !waits.items) {
 			vector_push(&waits, wait);
 			key_map_add(&positions, stack->node, waits.count);
 		}
@@ -214,10 +214,14 @@ struct run_place run_samples_covering(const struct run_samples *samples, double 
 {
 	struct run_place place = find_place(samples, least_share);
 	const struct wait_frame *frame = wait_own_frame(place.wait);
+	struct run_place hottest = run_samples_hottest(samples);
+	const struct wait_frame *hottest_frame = wait_own_frame(hottest.wait);
+	/* That the time is spent under the start function, or under the runtime that calls the user's code, says
+	 * nothing. */
+	bool is_telling = frame && hottest_frame && strcmp(frame->function, "main") != 0 &&
+	                  wait_rules_own_frame(frame, 1) == 0 &&
+	                  wait_rules_frame_owner(frame, 0) >= wait_rules_frame_owner(hottest_frame, 0);
 
-	/* That all of a thread's time is spent under its start function says nothing. */
-	if (frame && strcmp(frame->function, "main") != 0 && wait_rules_own_frame(frame, 1) == 0)
-		return place;
-	wait_release(place.wait);
-	return run_samples_hottest(samples);
+	wait_release(is_telling ? hottest.wait : place.wait);
+	return is_telling ? place : hottest;
 }

@@ -339,7 +339,7 @@ class Formats(Probes):
                                 (f"calls {'x' * 2000}", "at most 1023"), ("calls f --every cs=1", "--every"),
                                 ("--every task-clock", "EVENT=AMOUNT"), ("--every task-clock=10", "10ms"),
                                 ("--every falts=10", "faults"), ("--every faults=1ms", "1ms"),
-                                ("--every faults=9 --until f", "pfmtop calls"), ("calls f -F 9", "pfmtop profile")]:
+                                ("--every faults=9 --until f", "pfmtop calls"), ("calls f -F 9", "option of profile")]:
             with self.subTest(arguments[:40]):
                 self.assertRefused(self.run_pfmtop(*arguments.split(), "--", "touch", "ran"), 2, word)
         self.assertFalse((self.folder / "ran").exists())

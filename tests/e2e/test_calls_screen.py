@@ -38,7 +38,7 @@ class CallsView(OpensProfile, Probes):
 
     def test_a_function_of_short_lived_children_is_measured_in_those_to_come(self):
         screen = self.open("profile", "--", "sh", "-c", f"while :; do timeout 0.5 {self.called} serve; done", width=120)
-        screen.expect(r" of (\d\d+|[7-9]) threads")
+        screen.expect(r" [\d.]+k samples")  # More than the children that are alive can have.
         screen.answer("/", "handle_re")
         screen.expect_selected(" handle_request ")
         screen.keys("t")

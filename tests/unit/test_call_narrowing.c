@@ -1,10 +1,10 @@
-/* The measured calls of a made-up recording of two processes, narrowed to one of them. */
+/* The measured calls of a made-up recording of two processes, narrowed to one of them or to a time. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/base/text.h"
-#include "src/store/read/recording.h"
+#include "src/store/read/replay.h"
 #include "src/store/write/writer.h"
 #include "tests/unit/unit.h"
 
@@ -44,14 +44,22 @@ static void close_writer(void)
 	writer_close(&run.writer);
 }
 
-/* Writes the totals so far, and an interval. */
-static void end_interval(void)
+/* Writes the totals so far, as those of the interval that begins at this second. */
+static void write_totals(uint64_t second)
 {
-	struct snapshot *snapshot = snapshot_create(run.stats->request.events);
 	struct call_stats *copy = calls_copy_stats(run.stats);
 
+	copy->end_ns = (second + 1) * NS_PER_SECOND;
+	write_update((struct update){ UPDATE_CALL_STATS, .call_stats = copy });
+	calls_release_stats(copy);
+}
+
+static void write_interval(void)
+{
+	struct snapshot *snapshot = snapshot_create(run.stats->request.events);
+
 	snapshot->begin_ns = ++run.seconds * NS_PER_SECOND;
-	snapshot->end_ns = copy->end_ns = snapshot->begin_ns + NS_PER_SECOND;
+	snapshot->end_ns = snapshot->begin_ns + NS_PER_SECOND;
 	snapshot->time = (double)run.seconds;
 	for (pid_t pid = OWN; pid <= OTHER; pid += OTHER - OWN) {
 		struct row *row =
@@ -60,10 +68,14 @@ static void end_interval(void)
 		row->process = row_copy_process_info(&(struct process_info){ 0 });
 		vector_push(&snapshot->processes, row);
 	}
-	write_update((struct update){ UPDATE_CALL_STATS, .call_stats = copy });
 	write_update((struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot });
-	calls_release_stats(copy);
 	snapshot_release(snapshot);
+}
+
+static void end_interval(void)
+{
+	write_totals(run.seconds + 1);
+	write_interval();
 }
 
 /* The threads OWN and OWN + 1 are of one process. */
@@ -242,6 +254,35 @@ static void the_calls_of_unlisted_threads_count_only_if_they_must_be_the_target_
 }
 
 /* The function is first probed in the other process. */
+static void a_report_that_ends_early_has_the_totals_of_the_calls_that_it_lists(void **state)
+{
+	struct recording recording;
+	uint64_t listed = 0;
+	uint64_t measured = 0;
+
+	end_interval();
+	measure(OWN, 10, true);
+	write_interval();
+	write_interval();
+	measure(OWN, 20, true); /* The analyser has fallen behind. */
+	write_totals(2);
+	measure(OWN, 30, false);
+	end_interval();
+	close_writer();
+	assert_true(recording_open(&recording, run.path, &(struct error){ 0 }));
+	struct source *source = replay_open(
+		&(struct replay_setup){ &recording, .view = RUN_CALLS, .first = 1, .last = 2 }, &(struct error){ 0 });
+
+	for (struct update *update; (update = source->take(source)); source_free_update(update)) {
+		listed += update->calls ? update->calls->calls.count : 0;
+		measured = update->call_stats ? update->call_stats->functions->all.counts.measured : measured;
+	}
+	source->close(source);
+	recording_close(&recording);
+	assert_int_equal(listed, 2);
+	assert_int_equal(measured, 2);
+}
+
 static int begin_run(void **state)
 {
 	memset(&run, 0, sizeof run);
@@ -269,17 +310,22 @@ static int end_run(void **state)
 	return 0;
 }
 
-#define IN_RUN(test) cmocka_unit_test_setup_teardown(test, begin_run, end_run)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_RUN(the_percentiles_are_worked_out_from_the_target_s_single_calls),
-		IN_RUN(only_the_target_s_calls_are_listed_and_only_after_their_function_was_found),
-		IN_RUN(without_single_calls_the_totals_are_known_but_not_the_percentiles),
-		IN_RUN(a_lone_thread_has_the_percentiles_of_its_wall_time),
-		IN_RUN(calls_of_other_processes_alone_are_not_given_as_zero),
-		IN_RUN(the_calls_of_unlisted_threads_count_only_if_they_must_be_the_target_s),
+		cmocka_unit_test_setup_teardown(the_percentiles_are_worked_out_from_the_target_s_single_calls,
+		                                begin_run, end_run),
+		cmocka_unit_test_setup_teardown(
+			only_the_target_s_calls_are_listed_and_only_after_their_function_was_found, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(without_single_calls_the_totals_are_known_but_not_the_percentiles,
+		                                begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_lone_thread_has_the_percentiles_of_its_wall_time, begin_run, end_run),
+		cmocka_unit_test_setup_teardown(calls_of_other_processes_alone_are_not_given_as_zero, begin_run,
+		                                end_run),
+		cmocka_unit_test_setup_teardown(the_calls_of_unlisted_threads_count_only_if_they_must_be_the_target_s,
+		                                begin_run, end_run),
+		cmocka_unit_test_setup_teardown(a_report_that_ends_early_has_the_totals_of_the_calls_that_it_lists,
+		                                begin_run, end_run),
 	};
 
 	text_init();

@@ -89,9 +89,12 @@ static void end_report(struct replay *replay)
 static void step_for_report(struct replay *replay)
 {
 	struct reader_item item;
+	bool has_item = replay->reader->peek(replay->cursor, &item);
 
-	if (replay->reader->peek(replay->cursor, &item) && item.interval <= replay->goal)
+	if (has_item && item.interval <= replay->goal)
 		read_item(replay);
+	else if (has_item && replay->part.awaits_call_totals)
+		replay_part_add_late(&replay->part, replay->reader->read(replay->cursor), &replay->updates);
 	else if (database_ok(&replay->recording->database))
 		end_report(replay);
 }

@@ -45,6 +45,10 @@ static void tell_of_gap(const struct snapshot *before, const struct snapshot *af
 void replay_part_add(struct replay_part *part, struct update *update, struct vector *updates)
 {
 	part->has_rows |= update->snapshot && update->snapshot->processes.count;
+	if (update->snapshot)
+		part->end_ns = update->snapshot->end_ns;
+	if (update->calls || update->call_stats)
+		part->awaits_call_totals = update->calls;
 	if (update->snapshot && part->range.last && part->recording->is_folder)
 		tell_of_gap(part->range.last, update->snapshot, updates);
 	if (update->snapshot && part->counts_anew)
@@ -54,6 +58,20 @@ void replay_part_add(struct replay_part *part, struct update *update, struct vec
 		source_free_update(update);
 	} else {
 		vector_push(updates, update);
+	}
+}
+
+void replay_part_add_late(struct replay_part *part, struct update *update, struct vector *updates)
+{
+	if (!update)
+		return;
+	bool is_of_calls = update->calls || update->call_stats;
+
+	if (is_of_calls && (update->calls ? update->calls->end_ns : update->call_stats->end_ns) <= part->end_ns) {
+		replay_part_add(part, update, updates);
+	} else {
+		part->awaits_call_totals = !is_of_calls;
+		source_free_update(update);
 	}
 }
 

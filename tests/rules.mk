@@ -15,7 +15,9 @@ obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
 
 $(UNITS): obj/%: obj/%.o obj/libpfmtop.a
-	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $$($(PKG_CONFIG) --libs cmocka) $(OWN_LIBS)
+	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(WRAPS) -o $@ $^ $$($(PKG_CONFIG) --libs cmocka) $(OWN_LIBS)
+
+obj/tests/unit/test_large_machine: WRAPS = -Wl,--wrap=getpagesize
 
 # Bound at start-up, so that no lazy binding adds a fault to a known answer.
 $(WORKLOADS): obj/%: obj/%.o

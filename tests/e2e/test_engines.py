@@ -77,7 +77,9 @@ class Engines(Opens):
                 work("hold 2000")
                 cpu_ns = work("usage cpu") - cpu_ns
                 records = self.finish()
-                helper = records.one("thread_total", tid=tid, name="helper", coverage={})["counts"]
+                row = records.one("thread_total", tid=tid, name="helper")
+                helper = row["counts"]
+                self.assertLessEqual({*row["coverage"]}, {"user-time", "system-time"})  # Those come in steps.
                 self.assertEqual((3000, 3000), (helper["page-faults"], helper["page-faults:u"]))
                 self.assertGreater(helper["context-switches"], 20)
                 total = records.one("process_total", pid=pid, exited=False)["counts"]

@@ -109,9 +109,9 @@ class Choosing(Opens):
         screen.click_on("faults")
         screen.keys("x")
         screen.expect(r"dropped faults(:u)?/s, and with it a")
-        screen.expect(r"TID.*SLEEP +b +cs/s +MOSTLY IN +HISTORY")
+        screen.expect(r"TID.*/BLOCK +b +cs/s +MOSTLY IN +HISTORY")
         screen.keys("Right", "Right", "Right", "Right", "x")
-        screen.expect(r"TID.*SLEEP +MOSTLY IN +HISTORY")
+        screen.expect(r"TID.*/BLOCK +MOSTLY IN +HISTORY")
         screen.quit()
 
     def test_an_event_dropped_from_a_started_command_leaves_no_counter(self):

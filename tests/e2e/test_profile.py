@@ -315,7 +315,7 @@ class Formats(Profiles):
                                 ("--wall --off-cpu", "one of them"), ("--wall -e cs", "leave out -e"),
                                 ("--wall --during main", "without it"),
                                 ("--buffer 1G", "256M"), ("--entries 1e7", "1e6"), ("--by colour", "thread"),
-                                ("--stacks lbr", "dwarf"), ("--on-full wait", "restart"), ("--sort cpu", "total"),
+                                ("--stacks lbr", "dwarf"), ("--on-full wait", "restart"), ("--sort cpu", "TOTAL%"),
                                 ("-F 0", "0"), ("--buffer lots", "lots"), ("-e cycels", "cycles"),
                                 ("--on-full stop --buffer 4K --entries 5000", "need a buffer of")]:
             with self.subTest(arguments):

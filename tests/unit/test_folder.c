@@ -240,16 +240,19 @@ static int remove_folder(void **state)
 	return result;
 }
 
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, name_folder, remove_folder)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_FOLDER(descendants_are_found_when_their_ancestors_are_in_no_segment_any_more),
-		IN_FOLDER(a_child_stays_one_when_its_parent_takes_another_name),
-		IN_FOLDER(a_restart_uses_no_serial_of_a_segment_before_the_last),
-		IN_FOLDER(a_replayed_snapshot_says_how_much_memory_it_takes),
-		IN_FOLDER(an_open_query_costs_neither_old_segments_nor_a_gap),
+		cmocka_unit_test_setup_teardown(descendants_are_found_when_their_ancestors_are_in_no_segment_any_more,
+		                                name_folder, remove_folder),
+		cmocka_unit_test_setup_teardown(a_child_stays_one_when_its_parent_takes_another_name, name_folder,
+		                                remove_folder),
+		cmocka_unit_test_setup_teardown(a_restart_uses_no_serial_of_a_segment_before_the_last, name_folder,
+		                                remove_folder),
+		cmocka_unit_test_setup_teardown(a_replayed_snapshot_says_how_much_memory_it_takes, name_folder,
+		                                remove_folder),
+		cmocka_unit_test_setup_teardown(an_open_query_costs_neither_old_segments_nor_a_gap, name_folder,
+		                                remove_folder),
 	};
 
 	text_init();

@@ -14,8 +14,10 @@ static const size_t cpu_counts[] = { 2, 64, 110, 192, 384, 1024 };
 static const int page_sizes[] = { 4 << 10, 16 << 10, 64 << 10 };
 static int page_bytes = 4 << 10;
 
-/* Takes the place of the C library's. */
-int getpagesize(void)
+/* The linker gives it to pfmtop's code in place of getpagesize(). A sanitizer needs the real one. */
+int made_up_page_size(void) __asm__("__wrap_getpagesize");
+
+int made_up_page_size(void)
 {
 	return page_bytes;
 }

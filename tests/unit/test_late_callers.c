@@ -17,6 +17,14 @@ static struct callchain chain;
 static unsigned char other_stack[1 << 18] __attribute__((aligned(16)));
 static uint64_t call_of_raise; /* The return address of the last call of interrupt(). */
 
+/* The handler may call anything, since only raise() runs it. ThreadSanitizer looks for this function. */
+const char *sanitizer_options(void) __asm__("__tsan_default_options");
+
+const char *sanitizer_options(void)
+{
+	return "report_signal_unsafe=0";
+}
+
 static void take_sample(int signal)
 {
 	struct sample sample = { 0 };

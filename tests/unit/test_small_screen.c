@@ -150,9 +150,9 @@ static void a_column_is_explained_in_full_and_clear_of_the_selection(void **stat
 	deliver_tasks("abcdefghijklmnopqrstuvwxyz");
 	select_column("MOSTLY IN");
 	press("End");
-	assert_int_equal(line_with("MOSTLY IN: "), LINES - 3);
+	assert_int_equal(line_with("MOSTLY IN: "), LINES - 4);
 	assert_true(shows(strrchr(top()->selected.column->help, ' ')));
-	assert_in_range(line_with(" 122 z "), screen->body.top, LINES - 4);
+	assert_in_range(line_with(" 122 z "), screen->body.top, LINES - 5);
 	press("X");
 	assert_false(shows("MOSTLY IN: "));
 }

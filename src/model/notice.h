@@ -9,6 +9,16 @@
 
 #define NOTICE_NO_PMU "no PMU, so no IPC, cycles or misses"
 
+enum notice_subject {
+	ABOUT_THE_RUN, /* Any notice that is about none of the rest. */
+	ABOUT_COUNTS,
+	ABOUT_COUNTS_OF_TASKS,
+	ABOUT_COUNTS_OF_CALLS,
+	ABOUT_PROBES,
+	ABOUT_SAMPLES,
+};
+
+enum notice_subject notice_subject_of(const char *message);
 /* Whether the notice says no more than that a machine without a PMU lacks the default set's hardware events. */
 bool notice_is_of_default_events(const char *message);
 /* False if it is about counts, samples or probes of which this view shows nothing. */

@@ -17,6 +17,7 @@ static void a_recorded_notice_loses_its_remedy_and_keeps_to_its_views(void **sta
 	assert_false(notice_concerns(windows, RUN_WAITS));
 	assert_false(notice_concerns("counters would slow some threads by over 2%; raise --budget", RUN_WAITS));
 	assert_true(notice_concerns(slowed, RUN_WAITS));
+	assert_int_equal(notice_subject_of("no process is named 'probes' yet; waiting for one"), ABOUT_THE_RUN);
 }
 
 static void assert_header(const struct profile *profile, struct profile_query query, const char *expected)

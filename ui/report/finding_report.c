@@ -1,10 +1,10 @@
 #include "ui/report/finding_report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/model/notice.h"
 #include "ui/report/report_kind.h"
 #include "ui/table/findings/finding_columns.h"
 #include "ui/table/findings/finding_rules.h"
@@ -82,22 +82,11 @@ static bool take_update(struct report *report, struct update *update, struct sou
 	return false;
 }
 
-/* A recording keeps only a notice's text, so that has to tell what it is about. */
-static bool is_about_samples(const char *notice)
-{
-	return strstr(notice, "sampl");
-}
-
-static bool is_about_counters(const char *notice)
-{
-	return strstr(notice, "counters") || strstr(notice, "not counted");
-}
-
 static bool keep_notice(struct report *report, const char *notice)
 {
 	struct run_evidence *state = report->state;
 
-	if (!is_about_samples(notice) && !is_about_counters(notice))
+	if (notice_subject_of(notice) == ABOUT_THE_RUN)
 		return false;
 	if (!text_is_listed(&state->kept_notices, notice))
 		vector_push(&state->kept_notices, alloc_string(notice));
@@ -111,7 +100,7 @@ static bool bears_on(const char *notice, const struct verdict *verdict)
 		const struct wait *doing = finding->culprit.role == CULPRIT_HOLDER ? finding->culprit.doing : NULL;
 
 		if (finding->kind == FINDING_CPU_BOUND ||
-		    (is_about_samples(notice) && doing && doing->kind == WAIT_RUNNING))
+		    (notice_subject_of(notice) == ABOUT_SAMPLES && doing && doing->kind == WAIT_RUNNING))
 			return true;
 	}
 	return false;

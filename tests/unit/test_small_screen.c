@@ -303,6 +303,23 @@ static void the_help_begins_with_the_main_keys_and_the_columns_and_searches_all_
 	assert_false(shows("filter by"));
 }
 
+static void the_close_look_keeps_its_notices_about_sampling_to_the_help(void **state)
+{
+	const char *notice = "sampling all the time would slow the target; raise --budget";
+
+	start(LIVE, 1);
+	deliver_tasks("a");
+	screen->findings.sampling_id = 1; /* As if the close look had begun that profile. */
+	deliver((struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
+	draw();
+	assert_false(shows("would slow"));
+	assert_string_equal(screen->messages.notices.items[0], notice);
+	screen->findings.sampling_id = 0;
+	deliver((struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
+	draw();
+	assert_true(shows("would slow"));
+}
+
 static void a_near_miss_of_a_function_s_name_reopens_the_prompt_with_the_nearest(void **state)
 {
 	start(LIVE, 0);
@@ -337,6 +354,7 @@ int main(void)
 		                          stop),
 		cmocka_unit_test_teardown(the_help_begins_with_the_main_keys_and_the_columns_and_searches_all_views,
 		                          stop),
+		cmocka_unit_test_teardown(the_close_look_keeps_its_notices_about_sampling_to_the_help, stop),
 		cmocka_unit_test_teardown(a_near_miss_of_a_function_s_name_reopens_the_prompt_with_the_nearest, stop),
 	};
 

@@ -97,6 +97,7 @@ void screen_state_show_peak(struct screen *screen, const struct peak *peak)
 void screen_state_take_update(struct screen *screen, const struct update *update)
 {
 	source_link_take_update(&screen->link, update);
+	screen->timeline.hushes_sampling = finding_control_takes_samples(&screen->findings);
 	timeline_take_update(&screen->timeline, update);
 	strip_control_take_update(&screen->strip, update, &screen->findings.verdict);
 	plan_editor_take_update(&screen->editor, update);

@@ -102,7 +102,7 @@ static bool reads_waits(const struct finding_control *control)
 	       !control->waits->timeline->link->has_ended;
 }
 
-static bool takes_samples(const struct finding_control *control)
+bool finding_control_takes_samples(const struct finding_control *control)
 {
 	const struct sampling_order *asked = &control->sampling->asked;
 
@@ -114,7 +114,7 @@ bool finding_control_is_looking(const struct finding_control *control)
 	const struct source_link *link = control->waits->timeline->link;
 
 	return source_link_can(link, SOURCE_CAN_COUNT) && !link->has_ended &&
-	       (reads_waits(control) || takes_samples(control));
+	       (reads_waits(control) || finding_control_takes_samples(control));
 }
 
 void finding_control_look(struct finding_control *control)
@@ -147,7 +147,7 @@ void finding_control_end_look(struct finding_control *control)
 {
 	if (reads_waits(control))
 		wait_control_stop(control->waits);
-	if (takes_samples(control))
+	if (finding_control_takes_samples(control))
 		sampling_control_stop(control->sampling);
 	control->wait_request_id = control->sampling_id = 0;
 	control->look_begin_ns = 0;

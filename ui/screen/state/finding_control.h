@@ -35,6 +35,8 @@ const struct finding *finding_control_worst(const struct finding_control *contro
 double finding_control_young_look_ns(const struct finding_control *control);
 /* Whether anything that the close look has begun still goes on. */
 bool finding_control_is_looking(const struct finding_control *control);
+/* Whether the profile that is being taken is the close look's, and none that the user has asked for. */
+bool finding_control_takes_samples(const struct finding_control *control);
 
 /*
  * In the present of a live run: reads the whole target's waits closely, and samples it unless a profile is under way.

@@ -267,6 +267,8 @@ static void take_notice(struct timeline *timeline, const struct update *update)
 	if (can_seek(timeline) && text_is_listed(&messages->notices, notice))
 		return;
 	vector_push(&messages->notices, alloc_string(notice));
+	if (timeline->hushes_sampling && notice_subject_of(update->message) == ABOUT_SAMPLES)
+		return;
 	if (!can_seek(timeline) || (!timeline->held && !timeline->sought))
 		messages_say(messages, "%s", notice);
 }

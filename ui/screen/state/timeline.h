@@ -17,6 +17,7 @@ struct timeline {
 	struct time_move move;
 	double speed; /* The speed at which a recording plays. */
 	struct inspection inspection; /* What the selected thread was doing at the shown time, if that is known. */
+	bool hushes_sampling; /* Notices about sampling are only listed in the help, and not announced. */
 };
 
 void timeline_init(struct timeline *timeline, struct source_link *link);

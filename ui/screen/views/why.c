@@ -399,7 +399,8 @@ static const struct action actions[] = {
 	{ "evidence", "Enter", NEEDS_NOTHING, "go to the figures that the finding rests on", .run = open_evidence },
 	{ "waits", "w", NEEDS_NOTHING, "the waits of the finding's threads, and culprits", .run = open_waits },
 	{ "profile", "p", NEEDS_NOTHING, "profile the finding's threads", .run = open_profile },
-	{ "bottleneck", "B", NEEDS_SAMPLING, "profile them on their top-down bottleneck", .run = profile_bottleneck },
+	{ "bottleneck", "B", NEEDS_SAMPLING, "profile the finding on its top-down bottleneck",
+	  .run = profile_bottleneck },
 	{ "end", "x", NEEDS_COUNTING, "end the close look that y has begun; Esc does too", .run = end_look },
 	{ .run = NULL },
 };

@@ -75,12 +75,8 @@ bool prober_is_loading(const struct prober *prober, pid_t pid);
 /* Whether all the functions have been found in the process's executable itself. */
 bool prober_has_found_all_in(const struct prober *prober, pid_t pid);
 
-/* Acts on a ring that epoll has reported. `tid` is the lower half of its epoll data, and 0 for inherited probes. */
-void prober_handle_ring(struct prober *prober, pid_t tid, uint32_t epoll_events);
 /* Acts on a site search that the analyser has finished. The caller discards the job. */
 void prober_take_search_result(struct prober *prober, struct analyser_job *job);
-/* Does the work that is due, and returns when to call it again. */
-uint64_t prober_run_timers(struct prober *prober);
 /* Posts the statistics, sets the budget from now on, and returns what the probes have cost in the interval. */
 struct probe_cost prober_end_interval(struct prober *prober, uint64_t end_ns, double budget);
 /* Removes all probes, and returns once they are gone. The time until prober_resume() counts as missed. */

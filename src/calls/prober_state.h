@@ -1,4 +1,4 @@
-/* The inside of a prober, which prober.c and probe_placement.c share. No other file includes it. */
+/* The inside of a prober, which only the files of this folder include. */
 #pragma once
 
 #include "src/calls/function_status.h"

@@ -9,6 +9,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
+#include "src/calls/probe_rounds.h"
 #include "src/collect/command/child_monitor.h"
 #include "src/collect/notices.h"
 #include "src/collect/source_commands.h"
@@ -54,7 +55,7 @@ static void handle_ready(struct collector *collector, enum epoll_tag tag, uint32
 	else if (tag == EPOLL_TAG_SAMPLER && builder->profiling.sampler)
 		sampler_handle_ring(builder->profiling.sampler, id, events & (EPOLLHUP | EPOLLERR));
 	else if (tag == EPOLL_TAG_PROBER && builder->probing.prober)
-		prober_handle_ring(builder->probing.prober, (pid_t)id, events);
+		probe_rounds_handle_ring(builder->probing.prober, (pid_t)id, events);
 }
 
 static void take_commands(struct collector *collector)
@@ -181,7 +182,7 @@ static bool await_verdict(struct collector *collector, struct error *err)
 
 	while (probing->prober && prober_may_refuse_command(probing->prober) && !command_has_exited(collector) &&
 	       clock_now() < until_ns)
-		wait_once(collector, min_u64(until_ns, prober_run_timers(probing->prober)));
+		wait_once(collector, min_u64(until_ns, probe_rounds_run_timers(probing->prober)));
 	return !*probing->command_refusal.message || error_set(err, "%s", probing->command_refusal.message);
 }
 

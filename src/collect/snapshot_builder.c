@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/calls/probe_rounds.h"
 #include "src/collect/engine_choice.h"
 #include "src/collect/tasks/engine_handover.h"
 #include "src/os/fd_limit.h"
@@ -168,7 +169,7 @@ uint64_t snapshot_builder_run_timers(struct snapshot_builder *builder)
 	if (builder->profiling.sampler)
 		due_ns = min_u64(due_ns, sampler_run_timers(builder->profiling.sampler));
 	if (builder->probing.prober)
-		due_ns = min_u64(due_ns, prober_run_timers(builder->probing.prober));
+		due_ns = min_u64(due_ns, probe_rounds_run_timers(builder->probing.prober));
 	return min_u64(due_ns, tracepoint_hold_run_timers(&builder->tracepoints));
 }
 

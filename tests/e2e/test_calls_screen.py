@@ -37,7 +37,8 @@ class CallsView(OpensProfile, Probes):
         screen.quit()
 
     def test_a_function_of_short_lived_children_is_measured_in_those_to_come(self):
-        screen = self.open("profile", "--", "sh", "-c", f"while :; do timeout 0.5 {self.called} serve; done", width=120)
+        script = f"while kill -0 $PPID; do timeout 0.5 {self.called} serve; done"  # It would outlive a failed test.
+        screen = self.open("profile", "--", "sh", "-c", script, width=120)
         screen.expect(r" [\d.]+k samples")  # More than the children that are alive can have.
         screen.answer("/", "handle_re")
         screen.expect_selected(" handle_request ")

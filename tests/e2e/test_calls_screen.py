@@ -3,7 +3,7 @@ import os
 import random
 import re
 
-from harness import children_of, descriptors_of, variants
+from harness import children_of, descriptors_of, variants, wait_until
 from call_helpers import Probes
 from terminal import Terminal
 from test_profile_screen import SOME_SAMPLES, OpensProfile
@@ -37,9 +37,10 @@ class CallsView(OpensProfile, Probes):
         screen.quit()
 
     def test_a_function_of_short_lived_children_is_measured_in_those_to_come(self):
-        script = f"while kill -0 $PPID; do timeout 0.5 {self.called} serve; done"  # It would outlive a failed test.
+        ended = self.folder / "ended"
+        script = f"while kill -0 $PPID; do timeout 0.5 {self.called} serve; echo >>ended; done"  # Ends with pfmtop.
         screen = self.open("profile", "--", "sh", "-c", script, width=120)
-        screen.expect(r" [\d.]+k samples")  # More than the children that are alive can have.
+        wait_until(lambda: ended.exists() and ended.stat().st_size >= 3)
         screen.answer("/", "handle_re")
         screen.expect_selected(" handle_request ")
         screen.keys("t")

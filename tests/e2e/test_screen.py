@@ -347,7 +347,7 @@ class Handling(Opens):
         work = self.crowd("a", "b", "c")
         for thread, name in ((b"a", b"\x1b[2J\x1b[H"), (b"b", "漢字\u202ee\u0301".encode()), (b"c", b"\xff\xc2\x9b")):
             work(b"on %s name %s" % (thread, name))
-        screen = self.open_threads(work)
+        screen = self.open_threads(work, width=82)  # With room for the state beside ids of seven digits.
         for shown in (r"\?\[2J\?\[H {9}S", "漢字\\?e\u0301 {10}S", r"\d \?\? {14}S", "workload {8}S"):
             screen.expect(shown)
         screen.quit()
